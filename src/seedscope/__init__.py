@@ -1,0 +1,1 @@
+"""Count, measure, classify and grade seeds and rice panicles."""

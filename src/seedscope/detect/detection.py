@@ -1,0 +1,38 @@
+"""What a detector returns, and what the jobs ask of one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from seedscope.outlines import Outlines
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    outlines: Outlines
+    """Objects of every kind, discs included, in pixels of the photo and not yet snapped."""
+    scales: tuple[float, ...] = ()
+    """The factors by which the photo was resized for the network, the main one first."""
+    stalks: np.ndarray | None = None
+    """If asked for: uint8 probability of a panicle's stalk, the whole photo at a reduced size."""
+
+
+class Detector(Protocol):
+    @property
+    def checksum(self) -> str:
+        """SHA-256 of the model file."""
+
+    @property
+    def provider(self) -> str:
+        """The ONNX Runtime provider in use."""
+
+    def detect(
+        self, pixels: np.ndarray, *, scales: tuple[float, ...] = (), stalks: bool = False
+    ) -> Detection:
+        """Find the objects in (H, W, 3) uint8 RGB pixels.
+
+        With the `scales` of an earlier frame, the search for the working scale is skipped.
+        """

@@ -1,0 +1,19 @@
+"""The photo jobs. Each is a module with `describe(photo, found, settings) -> Result`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Job:
+    module: str
+    """Imported on first use, so that no job pays for another's libraries."""
+    stalks: bool = False
+    """Whether the job needs the detector's stalk mask."""
+
+
+JOBS = {
+    "seeds": Job("seedscope.analyses.seeds"),
+    "mix": Job("seedscope.analyses.mix"),
+    "grade": Job("seedscope.analyses.grade"),
+    "panicles": Job("seedscope.analyses.panicles", stalks=True),
+}

@@ -1,0 +1,113 @@
+"""The table of traits that every job starts from, and its summary."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from seedscope.images import Photo
+from seedscope.measure.colour import mean_colours, to_lab
+from seedscope.measure.shape import Shapes, measure_shapes
+from seedscope.outlines import Kind, Outlines
+from seedscope.result import Found, Summary, Table
+
+HIDDEN_BELOW = 0.9
+"""A seed with less than this share in view is flagged as hidden."""
+
+_SIZES = ("length", "width", "area", "perimeter", "rect_length", "rect_width")
+_COLOURS = ("red", "green", "blue", "lab_l", "lab_a", "lab_b")
+_SUMMARISED = (
+    *("length_mm", "width_mm", "area_mm2", "length_px", "width_px", "area_px"),
+    *("aspect_ratio", "roundness", "lab_l", "lab_a", "lab_b"),
+)
+
+
+def seed_table(photo: Photo, found: Found) -> Table:
+    """The columns of seeds.csv, a row for each of `found.outlines`, in their order."""
+    outlines, scale = found.outlines, found.scale
+    count = len(outlines)
+    in_px = measure_shapes(outlines.points)
+    in_mm = measure_shapes(scale.to_mm(outlines.points)) if scale else None
+    true_shape = in_mm or in_px
+    x, y = outlines.ellipses.centre.T
+    table = {
+        "seed": np.arange(1, count + 1),
+        "x_px": x,
+        "y_px": y,
+        **_size_columns(in_px, "px", count),
+        **_size_columns(in_mm, "mm", count),
+        "aspect_ratio": true_shape.aspect_ratio,
+        "roundness": true_shape.roundness,
+        "solidity": true_shape.solidity,
+        "angle_deg": in_px.angle_deg,
+        **_colour_columns(photo, found),
+        "score": outlines.score,
+        "label": outlines.label.copy(),
+        "confidence": outlines.confidence.copy(),
+        "flags": np.full(count, "", object),
+    }
+    cut = _cut_by_frame(outlines, photo)
+    set_flag(table, "cut", cut)
+    set_flag(table, "hidden", ~cut & (outlines.visible < HIDDEN_BELOW))
+    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
+    return table
+
+
+def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Summary:
+    """Count, scale, and each trait's mean and standard deviation over the whole seeds.
+
+    `rows` is a mask of the rows that count, for tables that also hold foreign matter.
+    """
+    rows = np.ones(len(table["seed"]), bool) if rows is None else rows
+    used = rows & measurable(table)
+    summary: Summary = {
+        "count": int(rows.sum()),
+        "mm_per_px": found.scale.mm_per_px if found.scale else np.nan,
+        "sample": found.sample,
+        "measured": int(used.sum()),
+    }
+    for trait in _SUMMARISED:
+        values = table[trait][used]
+        summary[f"mean_{trait}"] = float(values.mean()) if len(values) else np.nan
+        summary[f"sd_{trait}"] = float(values.std(ddof=1)) if len(values) > 1 else np.nan
+    return summary
+
+
+def measurable(table: Table) -> np.ndarray:
+    """Mask of the seeds whose size counts: whole, and wholly in view."""
+    return ~has_flag(table, "cut", "hidden", "broken")
+
+
+def has_flag(table: Table, *flags: str) -> np.ndarray:
+    """Mask of the rows that have any of the flags."""
+    wanted = set(flags)
+    return np.array([not wanted.isdisjoint(cell.split(";")) for cell in table["flags"]], bool)
+
+
+def set_flag(table: Table, flag: str, rows: np.ndarray) -> None:
+    """Give the flag to the rows in the mask, and take it from the others."""
+    cells = table["flags"]
+    for row in np.flatnonzero(has_flag(table, flag) != rows):
+        others = [name for name in cells[row].split(";") if name not in ("", flag)]
+        cells[row] = ";".join([*others, flag] if rows[row] else others)
+
+
+def _size_columns(shapes: Shapes | None, unit: str, count: int) -> Table:
+    return {
+        f"{size}_{unit}".replace("area_mm", "area_mm2"): (
+            getattr(shapes, size) if shapes else np.full(count, np.nan)
+        )
+        for size in _SIZES
+    }
+
+
+def _colour_columns(photo: Photo, found: Found) -> Table:
+    srgb = mean_colours(photo.pixels, found.outlines, found.white_balance)
+    if photo.grey:
+        srgb[:] = np.nan
+    return dict(zip(_COLOURS, [*srgb.T, *to_lab(srgb).T], strict=True))
+
+
+def _cut_by_frame(outlines: Outlines, photo: Photo) -> np.ndarray:
+    height, width = photo.pixels.shape[:2]
+    x, y = outlines.points[..., 0], outlines.points[..., 1]
+    return ((x < 0.5) | (y < 0.5) | (x > width - 0.5) | (y > height - 0.5)).any(axis=1)

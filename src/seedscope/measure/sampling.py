@@ -1,0 +1,24 @@
+"""Reading a photo between its pixels."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+_MAX_REMAP_ROWS = 32_000
+
+
+def sample(pixels: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Bilinear values at the points (x, y), as an array of their shape plus the channels.
+
+    The last axis of x and y must be under 32,767 long. Points outside take the nearest pixel.
+    """
+    # OpenCV puts pixel centres on whole numbers, half a pixel from ours.
+    map_x, map_y = (np.subtract(v, 0.5, dtype=np.float32).reshape(-1, v.shape[-1]) for v in (x, y))
+    values = np.empty(map_x.shape + pixels.shape[2:], pixels.dtype)
+    for start in range(0, len(values), _MAX_REMAP_ROWS):
+        rows = slice(start, start + _MAX_REMAP_ROWS)
+        cv2.remap(
+            pixels, map_x[rows], map_y[rows], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE
+        )
+    return values.reshape(x.shape + pixels.shape[2:])

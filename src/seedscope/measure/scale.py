@@ -1,0 +1,35 @@
+"""From pixels to millimetres."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MM_PER_INCH = 25.4
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """A map from the photo to the plane on which the seeds lie."""
+
+    homography: np.ndarray
+    """(3, 3) from pixels to millimetres."""
+    mm_per_px: float
+    """One figure for the photo. Under tilt or unequal DPI, only `to_mm` is exact."""
+    relative_error: float = 0.0
+    """Standard uncertainty of the scale, as a share of it."""
+
+    @classmethod
+    def uniform(cls, mm_per_px: float, relative_error: float = 0.0) -> Scale:
+        return cls(np.diag([mm_per_px, mm_per_px, 1.0]), mm_per_px, relative_error)
+
+    @classmethod
+    def from_dpi(cls, across: float, down: float) -> Scale:
+        mm_across, mm_down = MM_PER_INCH / across, MM_PER_INCH / down
+        return cls(np.diag([mm_across, mm_down, 1.0]), (mm_across * mm_down) ** 0.5)
+
+    def to_mm(self, points: np.ndarray) -> np.ndarray:
+        """(..., 2) pixels as (..., 2) millimetres."""
+        mapped = points @ self.homography[:, :2].T + self.homography[:, 2]
+        return mapped[..., :2] / mapped[..., 2:]

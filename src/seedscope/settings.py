@@ -1,0 +1,82 @@
+"""The options of a run."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from seedscope.errors import UsageError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that decides a photo's result. It holds paths, never loaded models.
+
+    Every field is a JSON value, a tuple or a Path, so that settings can be stored with a run
+    and sent to other processes.
+    """
+
+    job: str = "seeds"
+
+    disc_mm: float | None = None
+    """Diameter of a coin or disc that lies beside the seeds."""
+    dpi: float | Literal["file"] | None = None
+    mm_per_px: float | None = None
+    sheet: bool = False
+    """The seeds lie on the printed sheet."""
+    camera: Path | None = None
+    """A camera profile, which corrects lens distortion."""
+    region: tuple[float, float, float, float] | None = None
+    """Left, top, right and bottom of the part to search: pixels, or shares if none is over 1."""
+    codes: bool = False
+    """Read the sample's name from a QR code or barcode in view."""
+
+    model: Path | None = None
+    """A detector, in place of the shipped one."""
+    classes: Path | None = None
+    crops: bool = False
+    """Each image is one object."""
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is not None and str(field.type).startswith("Path"):
+                object.__setattr__(self, field.name, Path(value))
+            elif isinstance(value, list):
+                object.__setattr__(self, field.name, tuple(value))
+        self._check_scale()
+        self._check_region()
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain JSON values, from which `Settings(**values)` gives the same settings."""
+        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+
+    def _check_scale(self) -> None:
+        scales = {"--disc-mm": self.disc_mm, "--dpi": self.dpi, "--mm-per-px": self.mm_per_px}
+        given = {option: value for option, value in scales.items() if value is not None}
+        if len(given) + self.sheet > 1:
+            raise UsageError("Give one scale only: --disc-mm, --dpi, --mm-per-px or --sheet.")
+        for option, value in given.items():
+            if (option, value) == ("--dpi", "file"):
+                continue
+            if isinstance(value, str) or not 0 < value < math.inf:
+                raise UsageError(f"{option} must be a number above 0, not {value}.")
+
+    def _check_region(self) -> None:
+        match self.region:
+            case None:
+                return
+            case (left, top, right, bottom) if (
+                0 <= left < right < math.inf and 0 <= top < bottom < math.inf
+            ):
+                return
+        raise UsageError("--region is LEFT,TOP,RIGHT,BOTTOM, such as 100,50,1900,1200.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Path):
+        return str(value)
+    return list(value) if isinstance(value, tuple) else value

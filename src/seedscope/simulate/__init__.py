@@ -1,0 +1,1 @@
+"""Rendered scenes with exact truth, for training, tests and examples."""

@@ -1,0 +1,62 @@
+"""From a rendered scene to the pixels that a camera or scanner would save."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from seedscope.simulate.canvas import Light
+from seedscope.simulate.chance import Rng, clouds, log_uniform, rotation, sometimes
+
+
+def random_light(rng: Rng, back_lit: bool = False) -> Light:
+    if back_lit:
+        return Light(
+            shading=0.2, shadow=0, occlusion=rng.uniform(0, 0.1), gain=rng.uniform(0.05, 0.5)
+        )
+    x, y = rotation(rng.uniform(0, 2 * np.pi))[:, 0] * rng.uniform(0, 1.2) ** 1.5
+    return Light(
+        direction=(float(x), float(y)),
+        shading=rng.uniform(0.1, 0.9),
+        shadow=sometimes(rng, 0.75, 0.1, 0.75),
+        softness=log_uniform(rng, 0.15, 1.2),
+        occlusion=rng.uniform(0, 0.7),
+        sharpness=log_uniform(rng, 8, 120),
+    )
+
+
+def photograph(
+    scene: np.ndarray, rng: Rng, blur_px: float = 0.6, noise: float = 0.008, quality: int = 92
+) -> np.ndarray:
+    """(H, W, 3) uint8 pixels of a scene, through a lens, a sensor and JPEG."""
+    if blur_px:
+        scene = cv2.GaussianBlur(scene, (0, 0), blur_px)
+    scene = scene + (noise * rng.standard_normal(scene.shape[:2], np.float32))[..., None]
+    pixels = cv2.convertScaleAbs(np.maximum(scene[..., ::-1], 0), alpha=255)
+    saved = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB))
+
+
+def random_photograph(scene: np.ndarray, rng: Rng, seed_width_px: float) -> np.ndarray:
+    """A photo of any quality that still shows seeds of this width."""
+    shape = scene.shape[:2]
+    light = 1 + rng.uniform(0, 0.12) * clouds(rng, shape, shape[0] * rng.uniform(0.5, 1.5))
+    if rng.random() < 0.15:
+        edge = clouds(rng, shape, shape[0] * 0.7) * log_uniform(rng, 2, 40)
+        light *= 1 - rng.uniform(0.15, 0.55) * np.clip(edge, 0, 1)
+    exposure = log_uniform(rng, 0.3, 1.5) if rng.random() < 0.3 else rng.uniform(0.9, 1.1)
+    balance = (exposure * rng.normal(1, 0.04, 3)).astype(np.float32)
+    scene = scene * cv2.merge([light * gain for gain in balance])
+    if rng.random() < 0.1:
+        streak = np.zeros((9, 9), np.float32)
+        reach = rotation(rng.uniform(0, np.pi))[:, 0] * min(4, seed_width_px * rng.uniform(0, 0.3))
+        start, end = np.rint([4 - reach, 4 + reach]).astype(int).tolist()
+        cv2.line(streak, start, end, 1.0)
+        scene = cv2.filter2D(scene, -1, streak / streak.sum())
+    blur = sometimes(rng, 0.3, 0.3, 0.5 + seed_width_px * 0.08)
+    if not blur and rng.random() < 0.5:
+        amount = rng.uniform(0.2, 1.2)
+        soft = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.7, 1.6))
+        scene = cv2.addWeighted(scene, 1 + amount, soft, -amount, 0)
+    quality = int(rng.integers(50, 90)) if rng.random() < 0.3 else 97
+    return photograph(scene, rng, blur, log_uniform(rng, 0.001, 0.025) * min(exposure, 1), quality)

@@ -1,0 +1,92 @@
+"""Seeds poured on a canvas: apart, touching, piled, or as a full bed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedscope.simulate.canvas import GROUND, Canvas
+from seedscope.simulate.chance import Rng, rotation
+from seedscope.simulate.species import Species
+from seedscope.simulate.sprites import Sprite, seed_sprite
+
+
+@dataclass(frozen=True, eq=False)
+class Lot:
+    """Things of one sort. Each one poured is one of the sprites, stretched and tinted anew."""
+
+    sprites: Sequence[Sprite]
+    size_spread: float = 0.06
+    colour_spread: float = 0.06
+
+    @classmethod
+    def of(
+        cls, species: Species, width_px: float, rng: Rng, variants: int = 6, broken: bool = False
+    ) -> Lot:
+        pieces = rng.uniform(0.3, 0.72, variants) if broken else np.ones(variants)
+        sprites = [seed_sprite(species, width_px, rng, piece) for piece in pieces]
+        return cls(sprites, species.size_spread, species.colour_spread)
+
+
+def pour(
+    canvas: Canvas,
+    lots: Sequence[Lot],
+    rng: Rng,
+    *,
+    touching: float = 0.5,
+    overlap: float = 0.0,
+    where: np.ndarray | None = None,
+) -> list[int]:
+    """Lay one object from each of `lots` in turn, and return the indices of those that fitted.
+
+    A share `touching` of them slides up against an earlier one, and may cover `overlap` of its
+    own area; at 1 they pile up freely. `where` is an (H, W) mask that their centres stay in.
+    """
+    height, width = canvas.shape
+    allowed = np.ones(canvas.shape, bool) if where is None else where.astype(bool)
+    places = np.flatnonzero(allowed[::2, ::2])
+    laid: list[tuple[np.ndarray, float, float]] = []
+    fitted: list[int] = []
+    for index, lot in enumerate(lots if len(places) else ()):
+        sprite = lot.sprites[rng.integers(len(lot.sprites))]
+        jitter = np.clip(rng.standard_normal(7), -2.5, 2.5)
+        scale = np.exp(lot.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
+        scale[1] *= 1 if rng.random() < 0.5 else -1
+        reach = float(np.abs(sprite.outline).max() * scale[0])
+        body = np.vstack([sprite.outline[::3] * 0.97, sprite.outline[::8] * 0.55, [[0, 0]]]) * scale
+        limit = overlap if overlap >= 1 else overlap * rng.random() ** 2
+        for _ in range(4):
+            angle = rng.uniform(0, 2 * np.pi)
+            if laid and rng.random() < touching:
+                anchor, its_angle, its_reach = laid[rng.integers(len(laid))]
+                heading = rng.uniform(0, 2 * np.pi)
+                if rng.random() < 0.45:
+                    angle = its_angle + rng.normal(0, 0.15) + np.pi * rng.integers(2)
+                    heading = its_angle + np.pi / 2 * rng.choice([0, 1, 1, 3, 3, 2])
+                    heading += rng.normal(0, 0.4)
+                steps = np.linspace(0.1, 1.5, 56)[:, None] * (reach + its_reach)
+                centres = anchor + steps * rotation(heading)[:, 0]
+            else:
+                spots = places[rng.integers(len(places), size=12)]
+                centres = np.stack(np.divmod(spots, (width + 1) // 2)[::-1], axis=1) * 2
+                centres = centres + rng.uniform(0, 2, 2)
+            probes = (centres[:, None] + body @ rotation(angle).T).astype(np.int32)
+            x, y = probes[..., 0].clip(0, width - 1), probes[..., 1].clip(0, height - 1)
+            near = (
+                np.abs(centres - (width / 2, height / 2))
+                < (width / 2 + reach / 2, height / 2 + reach / 2)
+            ).all(axis=1)
+            covered = (canvas.owner[y, x] != GROUND).mean(axis=1)
+            fits = (covered <= limit) & allowed[y[:, -1], x[:, -1]] & near
+            if fits.any():
+                best = fits.argmax()
+                tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]))
+                depth = index / len(lots) * 2 if overlap >= 1 else min(covered[best] * 2, 1)
+                lift = depth * float(sprite.relief[..., 2].max())
+                canvas.place(sprite, centres[best], angle, scale, tint, lift)
+                laid.append((centres[best], angle, reach))
+                fitted.append(index)
+                break
+    return fitted

@@ -7,3 +7,23 @@ class SeedscopeError(Exception):
 
 class UsageError(SeedscopeError):
     """A wrong call: no photo could be analysed with these options."""
+
+
+_EXTRAS = {
+    "train": {"torch", "onnx", "onnxscript", "safetensors"},
+    "web": {"django", "ninja", "whitenoise"},
+    "cluster": {"dask", "distributed"},
+    "parquet": {"pyarrow"},
+}
+
+
+def missing_extra(error: ModuleNotFoundError) -> UsageError:
+    """Say which extra holds the module. If none does, the installation is broken: raise again."""
+    module = (error.name or "").partition(".")[0]
+    for extra, modules in _EXTRAS.items():
+        if module in modules:
+            return UsageError(
+                f"This needs the '{extra}' extra, as {module} is not installed. "
+                f'In your copy of Seedscope\'s source, run: pip install ".[{extra}]"'
+            )
+    raise error

@@ -1,0 +1,1 @@
+"""Many photos on an executor, with resume."""

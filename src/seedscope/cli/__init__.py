@@ -1,0 +1,37 @@
+"""The command line. Its modules import heavy libraries inside functions, to start quickly."""
+
+from typing import Annotated
+
+import typer
+
+from seedscope.cli import seeds
+from seedscope.cli.frame import command
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_COMMANDS = [
+    seeds.seeds,
+]
+for _function in _COMMANDS:
+    app.command()(command(_function))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from seedscope import __version__
+
+        typer.echo(f"seedscope {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _seedscope(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Count, measure, classify and grade seeds and rice panicles."""
+
+
+def main() -> None:
+    app(prog_name="seedscope")

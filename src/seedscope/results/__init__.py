@@ -1,0 +1,1 @@
+"""The results folder: tables, overlays, the report and exports."""

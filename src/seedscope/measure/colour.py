@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from seedscope.measure.sampling import sample
 from seedscope.outlines import Outlines
+from seedscope.srgb import to_linear, to_srgb
 
 # Linear sRGB to XYZ, each row divided by the value of the D65 white.
 _TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
@@ -34,16 +35,6 @@ def mean_colours(
     inside = inner_pixels(pixels, outlines)
     mean = np.ones(inside.shape[1], np.float32) @ inside / inside.shape[1]
     return to_srgb(np.minimum(to_linear(mean) * np.asarray(white_balance), 1))
-
-
-def to_linear(srgb: ArrayLike) -> np.ndarray:
-    """sRGB from 0 to 255 as light from 0 to 1."""
-    value = np.asarray(srgb) / 255
-    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: np.ndarray) -> np.ndarray:
-    return 255 * np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def to_xyz(srgb: ArrayLike) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Labelled photos, read from and written to the formats of labelling tools."""

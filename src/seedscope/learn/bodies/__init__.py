@@ -1,0 +1,1 @@
+"""The bodies of the published networks, written from their descriptions."""

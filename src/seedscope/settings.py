@@ -31,7 +31,7 @@ class Settings:
     region: tuple[float, float, float, float] | None = None
     """Left, top, right and bottom of the part to search: pixels, or shares if none is over 1."""
     codes: bool = False
-    """Read the sample's name from a QR code or barcode in view."""
+    """Search the whole photo for a QR code or barcode, not just the likeliest places."""
 
     model: Path | None = None
     """A detector, in place of the shipped one."""
@@ -39,6 +39,11 @@ class Settings:
     crops: bool = False
     """Each image is one object."""
     device: str = "cpu"
+
+    profile: Path | None = None
+    """For panicles: a lab's own lines and maturity cut-offs."""
+    grey_at: tuple[float, float] | None = None
+    """For panicles: a pixel on a grey or white reference, by which colour is corrected."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from seedscope.cli import seeds
+from seedscope.cli import examples, seeds
 from seedscope.cli.frame import command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _COMMANDS = [
     seeds.seeds,
+    examples.examples,
 ]
 for _function in _COMMANDS:
     app.command()(command(_function))

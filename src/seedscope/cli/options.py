@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from seedscope.errors import UsageError
+from seedscope.labels.formats import LabelFormat
 from seedscope.outputs import Export, Outputs
 from seedscope.settings import Settings
 
@@ -84,10 +85,11 @@ class OutputOptions:
     ] = None
     export: Annotated[list[Export] | None, _option(_RESULTS, "Also write this. Repeatable.")] = None
     labels: Annotated[
-        str | None, _option(_RESULTS, "Write outlines as coco, yolo or labelme.", metavar="FORMAT")
+        LabelFormat | None, _option(_RESULTS, "Write the outlines as a data set.")
     ] = None
     trait_ids: Annotated[
-        Path | None, _file(_RESULTS, "Your database's variables, for Breedbase and BrAPI.")
+        Path | None,
+        _option(_RESULTS, "Variables for Breedbase and BrAPI: a table, or 'rice'.", metavar="FILE"),
     ] = None
 
     def outputs(self) -> Outputs:

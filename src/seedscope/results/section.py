@@ -20,3 +20,5 @@ class Section:
     table: Table | None = None
     save_as: str = ""
     """If given, the table is also written under this name, as CSV and in the exports."""
+    shown_columns: Sequence[str] = ()
+    """The columns of a wide table that the page shows."""

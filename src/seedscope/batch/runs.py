@@ -1,0 +1,142 @@
+"""A run: find the photos, analyse those that are not done, and write the results folder."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from seedscope.analyses import JOBS
+from seedscope.batch.discovery import Source, discover
+from seedscope.batch.executors import Pool, cluster_pool, cores, local_pool
+from seedscope.batch.task import Task
+from seedscope.errors import UsageError
+from seedscope.outputs import Outputs
+from seedscope.result import Summary
+from seedscope.results.folder import ResultsFolder
+from seedscope.results.saved import SavedRun
+from seedscope.settings import Settings
+
+Options = TypeVar("Options", Settings, Outputs)
+
+_MOST_WORKERS = 16
+"""By default. More would mostly wait for the interpreter, and each holds a photo in memory."""
+_POLL_S, _REPORT_EVERY_S = 0.5, 30
+_PATIENCE_S = 10
+"""How long a watched file that cannot be read is taken to be still arriving."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    row: Summary
+    """The row of images.csv that was just written."""
+    resumed: bool
+    """Whether it comes from an earlier run."""
+
+
+def run(
+    photos: Path | str | Sequence[Path | str],
+    out: Path | str,
+    settings: Settings | None = None,
+    outputs: Outputs | None = None,
+    *,
+    overwrite: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    watch: bool = False,
+    progress: Callable[[Progress], None] = lambda _: None,
+) -> SavedRun:
+    """Analyse files and folders of photos into the folder `out`, as the command line does.
+
+    A photo that fails gets an error row; a wrong call raises UsageError. With `watch`, photos
+    that arrive are analysed too, until a KeyboardInterrupt.
+    """
+    settings, outputs = settings or Settings(), outputs or Outputs()
+    paths = [Path(path) for path in ([photos] if isinstance(photos, str | Path) else photos)]
+    if settings.job not in JOBS:
+        raise UsageError(f"There is no job '{settings.job}'. Choose from {', '.join(JOBS)}.")
+    if workers is not None and (workers < 1 or cluster):
+        raise UsageError("--workers is 1 or more, and does not go with --cluster.")
+    sources, notes = discover(paths)
+    if not sources and not watch:
+        raise UsageError(" ".join([f"No photos in {', '.join(map(str, paths))}.", *notes]))
+    workers = min(workers or min(cores(), _MOST_WORKERS), max(len(sources), 1))
+    threads = 1 if cluster else max(cores() // workers, 1)
+    if outputs.samples and not settings.codes:
+        settings = replace(settings, codes=True)
+
+    with ResultsFolder(
+        Path(out), settings, outputs, overwrite=overwrite, threads=threads
+    ) as folder:
+        folder.check_sources({source.name: source.path for source in sources})
+        checksum = folder.facts["checksums"]["model"]
+        task = Task(_absolute(settings), _absolute(outputs), threads, checksum)
+        with cluster_pool(cluster) if cluster else local_pool(workers) as pool:
+            batch = _Batch(folder, pool, task, progress)
+            if watch:
+                with contextlib.suppress(KeyboardInterrupt):
+                    batch.follow(paths, sources)
+            else:
+                batch.analyse(sources)
+        return folder.finish(notes)
+
+
+@dataclass
+class _Batch:
+    folder: ResultsFolder
+    pool: Pool
+    task: Task
+    progress: Callable[[Progress], None]
+    done: int = 0
+
+    def analyse(self, sources: list[Source], may_fail_after_ns: int | None = None) -> list[Source]:
+        """Write the photos' rows in order, and return the photos that got one.
+
+        A photo that fails gets none if its file changed after `may_fail_after_ns`.
+        """
+        held = [self.folder.holds(source.name, source.state) for source in sources]
+        wanted = (source for source, kept in zip(sources, held, strict=True) if not kept)
+        futures = self.pool.in_order(self.task, wanted)
+        written, total = [], self.done + len(sources)
+        for source, kept in zip(sources, held, strict=True):
+            if kept:
+                record = self.folder.keep(source.name)
+            else:
+                future = next(futures)
+                error = future.exception()
+                if isinstance(error, UsageError | ImportError):
+                    raise error
+                if error and may_fail_after_ns and source.modified_ns > may_fail_after_ns:
+                    continue
+                record = self.task.failure(source, error) if error else future.result()
+                self.folder.add(record, source.state)
+            written.append(source)
+            self.done += 1
+            self.progress(Progress(self.done, total, record.row, kept))
+        return written
+
+    def follow(self, paths: list[Path], present: list[Source]) -> None:
+        """Analyse each photo once its file has stopped changing."""
+        written: set[Source] = set()
+        report_due = time.monotonic()
+        while True:
+            time.sleep(_POLL_S)
+            before, present = set(present), discover(paths)[0]
+            ready = [source for source in present if source in before and source not in written]
+            written.update(self.analyse(ready, time.time_ns() - _PATIENCE_S * 10**9))
+            stale = written and not self.folder.facts["finished"]
+            if stale and time.monotonic() >= report_due:
+                self.folder.finish()
+                report_due = time.monotonic() + _REPORT_EVERY_S
+
+
+def _absolute(options: Options) -> Options:
+    """With paths that hold on a worker whose current folder is another."""
+    values: dict[str, Any] = {field.name: getattr(options, field.name) for field in fields(options)}
+    paths = {n: v.absolute() for n, v in values.items() if isinstance(v, Path) and v.exists()}
+    return replace(options, **(values | paths))

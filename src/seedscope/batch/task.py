@@ -1,0 +1,49 @@
+"""The work on one photo, from its file to its record. It runs wherever the executor puts it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from seedscope.analyses.common import describe, find
+from seedscope.batch.discovery import Source
+from seedscope.detect import load_detector
+from seedscope.errors import SeedscopeError, UsageError
+from seedscope.images import read_photo
+from seedscope.outputs import Outputs
+from seedscope.result import Result
+from seedscope.results.record import Record, make_record
+from seedscope.results.samples import load_samples
+from seedscope.settings import Settings
+
+
+@dataclass(frozen=True)
+class Task:
+    settings: Settings
+    outputs: Outputs
+    threads: int
+    model_checksum: str
+
+    def __call__(self, source: Source) -> Record:
+        settings = self.settings
+        detector = load_detector(settings.model, settings.device, self.threads)
+        if detector.checksum != self.model_checksum:
+            raise UsageError("A worker has another detector. Install one version everywhere.")
+        photo = read_photo(source.path, source.page)
+        found = find(photo, settings, threads=self.threads)
+        if self.outputs.samples:
+            samples = load_samples(self.outputs.samples)
+            weighing: dict[str, Any] = samples.weighing(samples.row_of(source.name, found.sample))
+            settings = replace(settings, **weighing)
+        result = describe(photo, found, settings)
+        return make_record(source.name, photo.pixels, result, self.outputs)
+
+    def failure(self, source: Source, error: BaseException) -> Record:
+        """The error row of a photo. Whatever went wrong, the other photos go on."""
+        if isinstance(error, SeedscopeError):
+            message = str(error)
+        elif isinstance(error, MemoryError):
+            message = "Out of memory. Try again with --workers 1."
+        else:
+            message = f"Seedscope failed on this photo ({type(error).__name__}: {error})."
+        return make_record(source.name, None, Result.error(message), self.outputs)

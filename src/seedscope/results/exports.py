@@ -1,0 +1,87 @@
+"""The tables again, as XLSX and Parquet, and for breeding databases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from seedscope.errors import missing_extra
+from seedscope.outputs import Export, Outputs
+from seedscope.results import breeding
+from seedscope.results.rows import write_table
+from seedscope.results.saved import SavedRun
+from seedscope.settings import Settings
+
+_SHEET_ROWS = 1_048_575
+"""What Excel holds below a header. Longer tables go on in another sheet."""
+
+
+def check_exports(settings: Settings, outputs: Outputs) -> None:
+    """Fail before the run, not after it."""
+    breeding.traits(settings.job, outputs.trait_ids)
+    if Export.PARQUET in outputs.exports:
+        try:
+            import_module("pyarrow.parquet")
+        except ModuleNotFoundError as error:
+            raise missing_extra(error) from error
+
+
+def export(run: SavedRun, outputs: Outputs, path: Callable[[str], Path]) -> None:
+    if Export.XLSX in outputs.exports:
+        _write_workbook(run, path("results.xlsx"))
+    if Export.PARQUET in outputs.exports:
+        for name in run.tables:
+            _write_parquet(run, name, path(f"{name}.parquet"))
+    if Export.BREEDBASE in outputs.exports:
+        write_table(path("breedbase.csv"), breeding.breedbase_sheet(run, outputs.trait_ids))
+    if Export.BRAPI in outputs.exports:
+        path("brapi.json").write_text(breeding.brapi_json(run, outputs.trait_ids), "utf-8")
+    if outputs.labels:
+        from seedscope.labels.export import finish
+
+        finish(run.folder / "labels" / outputs.labels, outputs.labels)
+
+
+def _write_workbook(run: SavedRun, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+
+    def cell(sheet: Any, value: Any) -> Any:
+        if not isinstance(value, str) or not value:
+            return None if value == "" or value != value else value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text.data_type = "s"  # Or else text that starts with = is stored as a formula.
+        return text
+
+    def new_sheet(name: str) -> Any:
+        sheet = book.create_sheet(name[:28])
+        sheet.freeze_panes = "B2"
+        sheet.append([cell(sheet, column) for column in run.facts["tables"][name]["columns"]])
+        return sheet
+
+    for name in run.tables:
+        sheet = new_sheet(name)
+        chunks = ([column.tolist() for column in chunk.values()] for chunk in run.chunks(name))
+        for number, row in enumerate(row for chunk in chunks for row in zip(*chunk, strict=True)):
+            if number and number % _SHEET_ROWS == 0:
+                sheet = new_sheet(name)
+            sheet.append([cell(sheet, value) for value in row])
+    book.save(path)
+
+
+def _write_parquet(run: SavedRun, name: str, path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    types = {"int": pa.int64(), "float": pa.float64(), "text": pa.string()}
+    schema = pa.schema({c: types[t] for c, t in run.facts["tables"][name]["columns"].items()})
+    with ParquetWriter(path, schema) as file:
+        for chunk in run.chunks(name):
+            # from_pandas turns NaN into null, and does not need pandas.
+            columns = [pa.array(chunk[f.name], f.type, from_pandas=True) for f in schema]
+            file.write_table(pa.Table.from_arrays(columns, schema=schema))

@@ -1,0 +1,89 @@
+"""All that one photo adds to a results folder, as text and bytes that can travel and be kept."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from seedscope.images import PHOTO_SUFFIXES
+from seedscope.outputs import Export, Outputs
+from seedscope.result import Result, Summary
+from seedscope.results.overlay import cut_out, draw_overlay, encode
+from seedscope.results.rows import Rows, table_of
+from seedscope.results.samples import load_samples
+from seedscope.user_tables import fold
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    row: Summary
+    """Its row of images.csv."""
+    tables: dict[str, Rows]
+    sample_row: int | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By path in the results folder."""
+
+
+def make_record(name: str, pixels: np.ndarray | None, result: Result, outputs: Outputs) -> Record:
+    """Without pixels, a record has its rows but no pictures."""
+    row: Summary = {"image": name, **result.row}
+    joined: dict[str, str] = {}
+    sample_row = None
+    if outputs.samples:
+        samples = load_samples(outputs.samples)
+        sample_row = samples.row_of(name, str(row.get("sample", "")))
+        row["sample"] = row.get("sample", "") if sample_row is None else samples.name(sample_row)
+        ours = [*row, *(column for table in result.tables.values() for column in table)]
+        joined = _renamed(samples.cells(sample_row), ours) if not result.failed else {}
+
+    tables = {"images": Rows.of(table_of([row | joined]))}
+    trailing = {"sample": str(row["sample"]), **joined} if outputs.samples else {}
+    for title, table in result.tables.items():
+        count = len(next(iter(table.values())))
+        first, last = (
+            {column: np.full(count, cell, object) for column, cell in cells.items()}
+            for cells in ({"image": name}, trailing)
+        )
+        tables[title] = Rows.of(first | table | last)
+    files = {} if pixels is None or result.failed else _pictures(name, pixels, result, outputs)
+    return Record(name, row, tables, sample_row, files)
+
+
+def overlay_path(name: str) -> str:
+    """a.jpg keeps its name and a.png becomes a.png.jpg, so that no two photos share one."""
+    path = PurePosixPath(name)
+    plain = path.suffix.lower() == ".jpg" and Path(path.stem).suffix.lower() not in PHOTO_SUFFIXES
+    return f"overlays/{name}" if plain and "#" not in name else f"overlays/{name}.jpg"
+
+
+def _renamed(cells: dict[str, str], ours: list[str]) -> dict[str, str]:
+    """The sheet's cells, where a column named like one of ours (a hand `count`) gives way."""
+    taken = {fold(column) for column in ours}
+    return {
+        f"sheet_{column}" if fold(column) in taken else column: cell
+        for column, cell in cells.items()
+        if fold(column) != "sample"
+    }
+
+
+def _pictures(name: str, pixels: np.ndarray, result: Result, outputs: Outputs) -> dict[str, bytes]:
+    files = {}
+    if outputs.overlays:
+        files[overlay_path(name)] = encode(draw_overlay(pixels, result))
+    if Export.CROPS in outputs.exports:
+        for number, crop in enumerate(cut_out(pixels, result), 1):
+            files[f"crops/{name}/{number:04}.png"] = encode(crop, ".png")
+    if outputs.labels:
+        from seedscope.labels.export import add_photo
+
+        labels = result.tables["seeds"]["label"]
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "labels", outputs.labels)
+            add_photo(folder, outputs.labels, name, pixels, result.outlines, labels)
+            for path in filter(Path.is_file, folder.rglob("*")):
+                files[path.relative_to(scratch).as_posix()] = path.read_bytes()
+    return files

@@ -1,0 +1,137 @@
+"""The sample sheet: which of its rows a photo belongs to."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from seedscope.errors import UsageError
+from seedscope.images import PHOTO_SUFFIXES
+from seedscope.user_tables import UserTable, read_table
+
+_FILE_COLUMNS = ("image", "file", "filename", "photo", "image_name", "photo_name", "picture")
+_ID_COLUMNS = (
+    *("sample", "sample_id", "sample_name", "code", "barcode", "qr", "qr_code", "plot_id"),
+    *("unique_id", "observationunit_name", "id", "plot_name", "plot"),
+)
+_WEIGHINGS = {
+    "weight_g": ("g", ("weight_g", "weight", "grams", "mass_g", "mass")),
+    "moisture": ("%", ("moisture", "moisture_percent")),
+}
+"""The settings that a sheet may give for each photo, with their unit and their columns."""
+_FIELD_BOOK_PHOTO = re.compile(r".+_\d{4}-\d\d-\d\d[-_T ].*")
+"""Field Book names a photo by its plot's id, then the trait and the time."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    table: UserTable
+    keys: dict[str, dict[str, int]]
+    """For each column that can name a photo, the row of each of its values."""
+    weighings: dict[str, list[float]]
+
+    def row_of(self, image: str, code: str = "") -> int | None:
+        """By the code in the photo, its path, its file name, or else its folder's name."""
+        names = [name for name in (_key(code), *_names(image)) if name]
+        return next((rows[n] for n in names for rows in self.keys.values() if n in rows), None)
+
+    def cells(self, row: int | None) -> dict[str, str]:
+        """The row's cells but for the file name; empty ones for no row."""
+        file = self.table.find(*_FILE_COLUMNS)
+        columns = self.table.columns.items()
+        return {name: "" if row is None else cells[row] for name, cells in columns if name != file}
+
+    def name(self, row: int) -> str:
+        """The sample's id, or else the cell by which photos find the row."""
+        columns = [self.table.find(*_ID_COLUMNS), *self.keys]
+        return next((cell for c in columns if c and (cell := self.table.text(c)[row])), "")
+
+    def weighing(self, row: int | None) -> dict[str, float]:
+        found = {} if row is None else {name: v[row] for name, v in self.weighings.items()}
+        return {name: value for name, value in found.items() if not math.isnan(value)}
+
+    def check_names(self, images: Iterable[str]) -> None:
+        """Refuse a row that names a file which two folders hold."""
+        by_file = defaultdict(set)
+        for image in images:
+            path = PurePosixPath(_key(image))
+            row = self.row_of(image)
+            if row is not None and row == self.row_of(path.name) and self._names_files(row, path):
+                by_file[row].add(path.parent)
+        for row, folders in by_file.items():
+            if len(folders) > 1:
+                first, second, *_ = sorted(folders)
+                raise self.table.error(
+                    row,
+                    f"both '{first}' and '{second}' hold a photo of this name. "
+                    "Put the folder before the name, as in day1/IMG_01.jpg.",
+                )
+
+    def _names_files(self, row: int, path: PurePosixPath) -> bool:
+        rows = self.keys.get(self.table.find(*_FILE_COLUMNS) or "", {})
+        return row in (rows.get(path.name), rows.get(path.stem))
+
+
+def load_samples(path: Path) -> Samples:
+    return _load(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, _version: int) -> Samples:
+    table = read_table(path)
+    file, first = table.find(*_FILE_COLUMNS), next(iter(table.columns))
+    named = [column for name in _ID_COLUMNS if (column := table.find(name))]
+    keys, faults = {}, []
+    for column in dict.fromkeys([file] if file else [*named, first]):
+        try:
+            keys[column] = _rows_by_value(table, column)
+        except UsageError as repeat:
+            faults.append(repeat)
+    if not keys:
+        raise faults[0]
+    if file:
+        # A photo with a code in view may be listed without its file name.
+        keys |= {c: _rows_by_value(table, c, unnamed_in=file) for c in named[:1]}
+    weighings = {}
+    for setting, (unit, names) in _WEIGHINGS.items():
+        if column := table.find(*names):
+            weighings[setting] = values = table.numbers(column, unit)
+            for row, value in enumerate(values):
+                if value <= 0 or (unit == "%" and value >= 100):
+                    raise table.error(row, f"{value:g} {unit} in '{column}' is not possible.")
+    return Samples(table, keys, weighings)
+
+
+def _rows_by_value(table: UserTable, column: str, unnamed_in: str = "") -> dict[str, int]:
+    rows: dict[str, int] = {}
+    for row, cell in enumerate(table.text(column)):
+        if not cell or (unnamed_in and table.text(unnamed_in)[row]):
+            continue
+        if (earlier := rows.setdefault(_key(cell), row)) != row:
+            raise table.error(
+                row,
+                f"'{cell}' in column '{column}' is also on line {table.lines[earlier]}. A sample "
+                "sheet needs a column named 'image' or 'sample' that names each row once.",
+            )
+    return rows
+
+
+def _key(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip().casefold().replace("\\", "/").lstrip("./")
+
+
+def _names(image: str) -> list[str]:
+    """What a sheet may call this photo, the most exact first."""
+    path = PurePosixPath(_key(image))
+    paths = [path, PurePosixPath(re.sub(r"#\d+$", "", str(path)))]
+    paths += [p.with_suffix("") for p in paths[1:] if p.suffix in PHOTO_SUFFIXES]
+    names = ["/".join(p.parts[start:]) for start in range(len(path.parts)) for p in paths]
+    if _FIELD_BOOK_PHOTO.fullmatch(path.name):
+        names += [path.name.rsplit("_", cut)[0] for cut in range(1, path.name.count("_") + 1)]
+    return [*names, path.parent.name]

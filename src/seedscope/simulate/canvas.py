@@ -89,7 +89,7 @@ class Canvas:
         self, path: ArrayLike, width_px: float, colour: ArrayLike, owner: int = STALK
     ) -> None:
         """Draw a stalk through (N, 2) points. With `owner=GROUND` it is an awn or a thread."""
-        path = np.asarray(path, np.float32)
+        path, width_px = np.asarray(path, np.float32), float(width_px)
         window = self._window(path.min(axis=0) - width_px - 1, path.max(axis=0) + width_px + 1)
         if not window:
             return

@@ -12,6 +12,9 @@ from seedscope.simulate.chance import Rng, rotation
 from seedscope.simulate.species import Species
 from seedscope.simulate.sprites import Sprite, seed_sprite
 
+_SLIDE = np.linspace(0.1, 1.5, 56)[:, None]
+"""Distances that are tried from a neighbour, in shares of both objects' reach."""
+
 
 @dataclass(frozen=True, eq=False)
 class Lot:
@@ -66,7 +69,7 @@ def pour(
                     angle = its_angle + rng.normal(0, 0.15) + np.pi * rng.integers(2)
                     heading = its_angle + np.pi / 2 * rng.choice([0, 1, 1, 3, 3, 2])
                     heading += rng.normal(0, 0.4)
-                steps = np.linspace(0.1, 1.5, 56)[:, None] * (reach + its_reach)
+                steps = _SLIDE * (reach + its_reach)
                 centres = anchor + steps * rotation(heading)[:, 0]
             else:
                 spots = places[rng.integers(len(places), size=12)]
@@ -90,3 +93,21 @@ def pour(
                 fitted.append(index)
                 break
     return fitted
+
+
+def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
+    """Set seeds out in rows, as on a counting board, some of them end to end."""
+    size = np.ptp(lot.sprites[0].outline, axis=0)
+    pitch = size * (rng.uniform(0.97, 1.5), rng.uniform(1.1, 3))
+    heading, disorder = rng.uniform(0, np.pi), rng.choice([0.05, 0.15, 2])
+    if disorder > 1:
+        pitch[:] = size[0] * rng.uniform(1.1, 2)
+    reach = np.minimum(canvas.shape[0] * 0.7 // pitch, 9) + 1
+    grid = np.mgrid[-reach[0] : reach[0], -reach[1] : reach[1]].reshape(2, -1).T
+    centres = (grid * pitch + rng.normal(0, size[1] * 0.08, grid.shape)) @ rotation(heading).T
+    for x, y in centres + np.array(canvas.shape[::-1]) / 2:
+        inside = 0 <= x < canvas.shape[1] and 0 <= y < canvas.shape[0]
+        if inside and where[int(y), int(x)] and canvas.owner[int(y), int(x)] == GROUND:
+            angle = heading + rng.normal(0, disorder) + np.pi * rng.integers(2)
+            scale, tint = np.exp(rng.normal(0, (lot.size_spread * 0.7, lot.colour_spread)))
+            canvas.place(lot.sprites[rng.integers(len(lot.sprites))], (x, y), angle, scale, tint)

@@ -45,6 +45,13 @@ class Settings:
     grey_at: tuple[float, float] | None = None
     """For panicles: a pixel on a grey or white reference, by which colour is corrected."""
 
+    line: tuple[float, float, float, float] | None = None
+    """For video: x and y of both ends of the line that seeds count on crossing, as in `region`."""
+    grading: bool = False
+    """For video: sort objects into whole, broken and impurity, as the grade job does."""
+    fps: float | None = None
+    """For video: the true frame rate, where the source states none or a wrong one."""
+
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
@@ -54,6 +61,7 @@ class Settings:
                 object.__setattr__(self, field.name, tuple(value))
         self._check_scale()
         self._check_region()
+        self._check_video()
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values, from which `Settings(**values)` gives the same settings."""
@@ -69,6 +77,16 @@ class Settings:
                 continue
             if isinstance(value, str) or not 0 < value < math.inf:
                 raise UsageError(f"{option} must be a number above 0, not {value}.")
+
+    def _check_video(self) -> None:
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise UsageError(f"--fps must be a number above 0, not {self.fps}.")
+        if (line := self.line) is None:
+            return
+        if len(line) != 4 or line[:2] == line[2:] or not all(0 <= v < math.inf for v in line):
+            raise UsageError("--line is X1,Y1,X2,Y2 of two different points, such as 0,0.5,1,0.5.")
+        if self.region is not None:
+            raise UsageError("Give --line or --region, not both.")
 
     def _check_region(self) -> None:
         match self.region:

@@ -18,6 +18,7 @@ class Detection:
     """The factors by which the photo was resized for the network, the main one first."""
     stalks: np.ndarray | None = None
     """If asked for: uint8 probability of a panicle's stalk, the whole photo at a reduced size."""
+    messages: tuple[str, ...] = ()
 
 
 class Detector(Protocol):
@@ -30,9 +31,15 @@ class Detector(Protocol):
         """The ONNX Runtime provider in use."""
 
     def detect(
-        self, pixels: np.ndarray, *, scales: tuple[float, ...] = (), stalks: bool = False
+        self,
+        pixels: np.ndarray,
+        *,
+        scales: tuple[float, ...] = (),
+        stalks: bool = False,
+        least_score: float | None = None,
     ) -> Detection:
         """Find the objects in (H, W, 3) uint8 RGB pixels.
 
         With the `scales` of an earlier frame, the search for the working scale is skipped.
+        `least_score` replaces the model's own cut-off.
         """

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -35,7 +37,7 @@ class PlainBody(nn.Module):
 
     def __init__(self, widths: tuple[int, ...] = (32, 64, 96, 96)) -> None:
         super().__init__()
-        steps = list(zip(widths, widths[1:], strict=False))
+        steps = list(pairwise(widths))
         self.down = nn.ModuleList([nn.Sequential(conv(3, widths[0], 6, 4), Residual(widths[0]))])
         self.down.extend(
             nn.Sequential(conv(fine, coarse, 3, 2), Residual(coarse)) for fine, coarse in steps

@@ -1,4 +1,4 @@
-"""A folder of rendered scenes. Rendering one costs more than learning from it, so each is reused."""
+"""A folder of rendered scenes. They are reused, since rendering costs more than learning."""
 
 from __future__ import annotations
 

@@ -1,0 +1,48 @@
+"""The outline detector: a model file, run on photos."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import onnxruntime
+
+from seedscope.detect.context import in_context
+from seedscope.detect.detection import Detection
+from seedscope.detect.merging import merge
+from seedscope.detect.pyramid import Pyramid
+from seedscope.detect.search import search
+from seedscope.detect.views import Viewer
+
+LEAST_SCORE = 0.45
+_CANDIDATE_SCORE = 0.25
+"""The rest of the photo may yet speak for an object that scores this little."""
+
+
+@dataclass(frozen=True, eq=False)
+class OutlineDetector:
+    session: onnxruntime.InferenceSession
+    checksum: str
+
+    @property
+    def provider(self) -> str:
+        return self.session.get_providers()[0]
+
+    def detect(
+        self,
+        pixels: np.ndarray,
+        *,
+        scales: tuple[float, ...] = (),
+        stalks: bool = False,
+        least_score: float | None = None,
+    ) -> Detection:
+        least_score = least_score or LEAST_SCORE
+        viewer = Viewer(self._cells, Pyramid(pixels), min(least_score, _CANDIDATE_SCORE), stalks)
+        views = [viewer.look(scale) for scale in scales] or search(viewer)
+        outlines = in_context(merge(views))
+        return Detection(
+            outlines[outlines.score >= least_score], (views[0].scale,), views[0].stalks
+        )
+
+    def _cells(self, pixels: np.ndarray) -> np.ndarray:
+        return self.session.run(None, {"pixels": pixels[None]})[0][0]

@@ -1,0 +1,44 @@
+"""One list of objects from several views of a photo."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from seedscope.detect.decoding import centres_inside, without_doubles
+from seedscope.detect.views import View
+from seedscope.outlines import Outlines
+
+
+def merge(views: list[View]) -> Outlines:
+    """Each object as the view that suits its size saw it. The main view comes first."""
+    main = views[0].scale
+    parts, ranks = [], []
+    for view in views:
+        width = view.outlines.ellipses.width
+        fit = _fit(width * view.scale)
+        # The main view has the last word on all that it can see well.
+        trusted = fit > 0 if view is views[0] else (fit > 0.6) & (fit > _fit(width * main))
+        parts.append(view.outlines[trusted])
+        ranks.append((view.outlines.score * fit)[trusted])
+    outlines, rank = Outlines.join(parts), np.concatenate(ranks)
+    source = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    keep = _without_nesting(outlines, rank, source)
+    outlines = outlines[keep]
+    return outlines[without_doubles(outlines, rank[keep])]
+
+
+def _fit(width_px: np.ndarray) -> np.ndarray:
+    """How well the network sees an object of this width, from 0 to 1."""
+    return np.interp(width_px, [3.5, 8.5, 30, 64], [0, 1, 1, 0])
+
+
+def _without_nesting(outlines: Outlines, rank: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """Settle each large object with small ones inside: a clump of seeds, or a seed with spots."""
+    outer, inner, _ = centres_inside(outlines.ellipses, 0.9)
+    area, count = outlines.ellipses.area, len(outlines)
+    nested = (source[outer] != source[inner]) & (area[outer] > 1.8 * area[inner])
+    outer, inner = outer[nested], inner[nested]
+    filled = np.bincount(outer, area[inner] * rank[inner], count) / area
+    keep = filled < 0.55 * rank
+    keep[inner[keep[outer] & (outlines.score[outer] > 0.5)]] = False
+    return keep

@@ -1,0 +1,116 @@
+"""One look at a photo, at one scale: in tiles, and only where it is wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+
+from seedscope.detect import head
+from seedscope.detect.decoding import decode, sigmoid, without_doubles
+from seedscope.detect.pyramid import Box, Pyramid
+from seedscope.outlines import Outlines
+
+Network = Callable[[np.ndarray], np.ndarray]
+"""From (H, W, 3) pixels to (channels, H / 4, W / 4) cells."""
+
+TILE_BLOCKS = 56
+_HALO_BLOCKS = 4
+_CELLS = head.GRID // head.STRIDE
+_FAINT_LOGIT = -1.7
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    """Cells that some object may cover. Unlike outlines, they show objects of any size."""
+
+    centre: np.ndarray
+    """(N, 2) in pixels of the photo."""
+    width: np.ndarray
+    """Of the object, in pixels of the photo."""
+    chance: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    scale: float
+    outlines: Outlines
+    """In pixels of the photo."""
+    traces: Traces
+    stalks: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Viewer:
+    network: Network
+    pyramid: Pyramid
+    least_score: float
+    stalks: bool = False
+    tile_blocks: int = TILE_BLOCKS
+
+    def look(self, scale: float, near: np.ndarray | None = None) -> View:
+        """See the whole photo, or its parts that are near some (N, 2) points."""
+        blocks = self.pyramid.blocks(scale)
+        to_photo = self.pyramid.size / (blocks * head.GRID)
+        boxes = [(0, 0, *blocks)] if near is None else _boxes(near / to_photo, blocks)
+        stalks = np.zeros(blocks[::-1] * 2 * _CELLS, np.uint8) if self.stalks else None
+        found, traces = [], [np.empty((0, 4))]
+        for window, core in (tile for box in boxes for tile in self._tiles(box)):
+            cells = self.network(self.pyramid.window(blocks, window))
+            left, top, right, bottom = (np.array(core) - np.tile(window[:2], 2)) * _CELLS
+            outlines = decode(cells, np.s_[top:bottom, left:right], self.least_score)
+            found.append(outlines.moved(to_photo, np.array(window[:2]) * head.GRID * to_photo))
+            cells = cells[:, top:bottom, left:right]
+            row, column = np.nonzero(cells[head.COVER] > _FAINT_LOGIT)
+            x, y = column + core[0] * _CELLS + 0.5, row + core[1] * _CELLS + 0.5
+            traces.append(
+                np.stack(
+                    [x, y, cells[head.WIDTH, row, column], cells[head.COVER, row, column]], axis=1
+                )
+            )
+            if stalks is not None:
+                left, top, right, bottom = np.array(core) * 2 * _CELLS
+                quarters = (sigmoid(cells[head.STALK]) * 255).reshape(2, 2, *cells.shape[1:])
+                stalks[top:bottom, left:right] = quarters.transpose(2, 0, 3, 1).reshape(
+                    bottom - top, -1
+                )
+        outlines, table = Outlines.join(found), np.concatenate(traces)
+        width = np.exp(table[:, 2]) * 2 * head.UNIT_PX / scale
+        return View(
+            scale,
+            outlines[without_doubles(outlines, outlines.score)],
+            Traces(table[:, :2] * head.STRIDE * to_photo, width, sigmoid(table[:, 3])),
+            stalks,
+        )
+
+    def _tiles(self, box: Box) -> Iterator[tuple[Box, Box]]:
+        """The window that each tile sees, and the core that it owns. Cores do not overlap."""
+        cuts = [
+            np.linspace(low, high, -((low - high) // self.tile_blocks) + 1).astype(int).tolist()
+            for low, high in (box[::2], box[1::2])
+        ]
+        for (left, right), (top, bottom) in product(*map(pairwise, cuts)):
+            window = (
+                max(left - _HALO_BLOCKS, box[0]),
+                max(top - _HALO_BLOCKS, box[1]),
+                min(right + _HALO_BLOCKS, box[2]),
+                min(bottom + _HALO_BLOCKS, box[3]),
+            )
+            yield window, (left, top, right, bottom)
+
+
+def _boxes(points: np.ndarray, blocks: np.ndarray) -> list[Box]:
+    """Boxes of blocks that do not overlap, and hold all the points with a margin."""
+    mask = np.zeros(blocks[::-1], np.uint8)
+    x, y = np.clip(points // head.GRID, 0, blocks - 1).astype(int).T
+    mask[y, x] = 1
+    mask = cv2.dilate(mask, np.ones((3, 3), np.uint8))
+    while True:
+        stats = cv2.connectedComponentsWithStats(mask)[2][1:].tolist()
+        if all(width * height == area for _, _, width, height, area in stats):
+            return [(x, y, x + width, y + height) for x, y, width, height, _ in stats]
+        for x, y, width, height, _ in stats:
+            mask[y : y + height, x : x + width] = 1

@@ -12,15 +12,17 @@ from seedscope.simulate.chance import Rng, clouds, log_uniform, rotation, someti
 def random_light(rng: Rng, back_lit: bool = False) -> Light:
     if back_lit:
         return Light(
-            shading=0.2, shadow=0, occlusion=rng.uniform(0, 0.1), gain=rng.uniform(0.05, 0.5)
+            shading=0.2, shadow=0, occlusion=rng.uniform(0, 0.1), gain=log_uniform(rng, 0.04, 0.6)
         )
     x, y = rotation(rng.uniform(0, 2 * np.pi))[:, 0] * rng.uniform(0, 1.2) ** 1.5
+    # Diffuse light, and seeds that glow from within, leave almost no relief to go by.
+    relief = rng.uniform(0.05, 0.5) if rng.random() < 0.4 else 1
     return Light(
         direction=(float(x), float(y)),
-        shading=rng.uniform(0.1, 0.9),
-        shadow=sometimes(rng, 0.75, 0.1, 0.75),
+        shading=rng.uniform(0.1, 0.9) * relief,
+        shadow=sometimes(rng, 0.75, 0.1, 0.75) * relief**0.5,
         softness=log_uniform(rng, 0.15, 1.2),
-        occlusion=rng.uniform(0, 0.7),
+        occlusion=rng.uniform(0, 0.7) * relief**0.5,
         sharpness=log_uniform(rng, 8, 120),
     )
 
@@ -47,6 +49,9 @@ def random_photograph(scene: np.ndarray, rng: Rng, seed_width_px: float) -> np.n
     exposure = log_uniform(rng, 0.3, 1.5) if rng.random() < 0.3 else rng.uniform(0.9, 1.1)
     balance = (exposure * rng.normal(1, 0.04, 3)).astype(np.float32)
     scene = scene * cv2.merge([light * gain for gain in balance])
+    if rng.random() < 0.3:  # a phone squeezes its highlights
+        knee = rng.uniform(0.55, 0.85)
+        scene = np.minimum(scene, knee + (scene - knee) * rng.uniform(0.15, 0.5))
     if rng.random() < 0.1:
         streak = np.zeros((9, 9), np.float32)
         reach = rotation(rng.uniform(0, np.pi))[:, 0] * min(4, seed_width_px * rng.uniform(0, 0.3))

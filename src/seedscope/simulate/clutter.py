@@ -118,7 +118,7 @@ def _write(picture: np.ndarray, lines: int, ink: list[float], rng: Rng) -> None:
 
 def _card(image: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
     """A label, a number plate, a ruler, a colour card, a printed code or a strip of tape."""
-    sort = pick(rng, {"label": 3, "ruler": 1.5, "colours": 1.5, "code": 1, "blank": 2})
+    sort = pick(rng, {"label": 3, "ruler": 1.5, "colours": 2.5, "code": 1, "blank": 2})
     aspect = {"ruler": 7, "colours": 1.5, "code": 1}.get(sort) or log_uniform(rng, 1, 9)
     picture = np.empty((96, int(96 * aspect), 3), np.uint8)
     picture[:] = _ink(rng)

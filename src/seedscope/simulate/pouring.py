@@ -96,15 +96,24 @@ def pour(
 
 
 def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
-    """Set seeds out in rows, as on a counting board, some of them end to end."""
+    """Set seeds out in rows: as on a counting board, or as tight as a shaken tray packs them."""
     size = np.ptp(lot.sprites[0].outline, axis=0)
     pitch = size * (rng.uniform(0.97, 1.5), rng.uniform(1.1, 3))
     heading, disorder = rng.uniform(0, np.pi), rng.choice([0.05, 0.15, 2])
-    if disorder > 1:
+    packed = rng.random() < 0.65
+    if packed:
+        pitch = size * (rng.uniform(0.92, 1.08), rng.uniform(0.8, 1))
+        disorder = 2 if size[0] < 1.4 * size[1] else rng.uniform(0.1, 0.3)
+        if disorder > 1:
+            pitch = size.mean() * np.array([1, 0.87]) * rng.uniform(0.95, 1.1)
+    elif disorder > 1:
         pitch[:] = size[0] * rng.uniform(1.1, 2)
-    reach = np.minimum(canvas.shape[0] * 0.7 // pitch, 9) + 1
+    reach = np.minimum(canvas.shape[0] * 0.7 // pitch, 11) + 1
     grid = np.mgrid[-reach[0] : reach[0], -reach[1] : reach[1]].reshape(2, -1).T
-    centres = (grid * pitch + rng.normal(0, size[1] * 0.08, grid.shape)) @ rotation(heading).T
+    grid = rng.permutation(grid)[: int(len(grid) * rng.uniform(0.75, 1.05))]
+    grid[:, 0] += packed * (grid[:, 1] % 2) / 2
+    centres = (grid * pitch + rng.normal(0, size[1] * 0.07, grid.shape)) @ rotation(heading).T
+    centres += size[1] * rng.uniform(0, 0.6) * np.sin(centres[:, ::-1] / (size[1] * 3.5) + heading)
     for x, y in centres + np.array(canvas.shape[::-1]) / 2:
         inside = 0 <= x < canvas.shape[1] and 0 <= y < canvas.shape[0]
         if inside and where[int(y), int(x)] and canvas.owner[int(y), int(x)] == GROUND:

@@ -43,7 +43,7 @@ def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE
     zoom = 1.5 if width_px < 20 and rng.random() < 0.6 else 1.0
     side, seed_px = round(size_px * zoom), width_px * zoom
     subject = pick(rng, {"seeds": 70, "panicle": 16, "nothing": 10})
-    back_lit = rng.random() < 0.08
+    back_lit = rng.random() < 0.1
     species = random_species(rng)
     if species.aspect > 3:
         seed_px = min(seed_px, side * 0.8 / species.aspect)
@@ -55,12 +55,12 @@ def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE
             colour = np.full(3, rng.uniform(0, 0.15))
     ground, free = _ground((side, side), colour, seed_px, cutouts, subject == "nothing", rng)
     canvas = Canvas(ground)
-    if rng.random() < 0.16:
+    if rng.random() < 0.2:
         diameter = max(seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.1, 7), 12)
         if subject != "seeds":
             diameter = log_uniform(rng, 12, 80) * zoom
         canvas.place(disc_sprite(min(diameter, side * 0.9), rng), rng.uniform(0.05, 0.95, 2) * side)
-    if subject == "seeds" and rng.random() < 0.04:
+    if subject == "seeds" and rng.random() < 0.1:
         line_up(canvas, next(iter(lots)), rng, free)
     elif subject == "seeds":
         _pour_sample(canvas, lots, free, rng)

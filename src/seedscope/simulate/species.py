@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -112,6 +113,27 @@ def as_colour(rgb: np.ndarray) -> Colour:
 
 def random_species(rng: Rng) -> Species:
     """A variety of a named crop, or a species that nobody has seen."""
+    species = _any_species(rng)
+    if rng.random() < 0.65:
+        return species
+    # Many real lots are plain and all alike, so that only its outline shows where a seed ends.
+    marks = (
+        "gloss",
+        "roughness",
+        "ribs",
+        "crease",
+        "mottle",
+        "spots",
+        "stripes",
+        "hilum",
+        "tip",
+        "rim",
+    )
+    faded: dict[str, Any] = {mark: getattr(species, mark) * rng.uniform(0, 0.4) for mark in marks}
+    return replace(species, colour_spread=rng.uniform(0.005, 0.04), **faded)
+
+
+def _any_species(rng: Rng) -> Species:
     if rng.random() < 0.45:
         crop = SPECIES[pick(rng, dict.fromkeys(SPECIES, 1.0) | {"paddy": 4, "milled rice": 4})]
         tinted = np.array(crop.colour) * rng.normal(1, 0.1) * rng.normal(1, 0.04, 3)

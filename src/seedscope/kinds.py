@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
-from seedscope.outlines import Kind
+import numpy as np
+
+from seedscope.outlines import Kind, Outlines
+
+MOST_CONFIDENT = 0.9999
+"""A confidence of 1 marks a label that a person gave."""
 
 _NAMES = {
     Kind.DISC: r"coin|dis[ck]|reference( dis[ck])?",
@@ -23,3 +30,21 @@ def kind_of(label: str) -> Kind:
     if re.search(r"\b(not|non|no) ", words):
         return Kind.SEED
     return next((k for k, name in _NAMES.items() if re.fullmatch(f"({name})s?", words)), Kind.SEED)
+
+
+def with_labels(outlines: Outlines, names: Sequence[str], chances: np.ndarray) -> Outlines:
+    """Label objects by their (N, names) chances, which also settle between the kinds they name.
+
+    Foreign matter and discs stay what they are, with no label, unless a class stands for them.
+    """
+    of_kind = np.eye(len(Kind), dtype=np.float32)[[kind_of(name) for name in names]]
+    named = of_kind.any(axis=0)
+    kinds = np.where(named, (outlines.kinds @ named)[:, None] * (chances @ of_kind), outlines.kinds)
+    named[[Kind.SEED, Kind.BROKEN]] = True
+    known = named[kinds.argmax(axis=1)]
+    return replace(
+        outlines,
+        kinds=kinds,
+        label=np.where(known, np.array(names, object)[chances.argmax(axis=1)], ""),
+        confidence=np.where(known, np.minimum(chances.max(axis=1), MOST_CONFIDENT), np.nan),
+    )

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.detect import head
+from seedscope.kinds import with_labels
 from seedscope.outlines import Ellipses, Outlines
 
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
@@ -22,7 +23,9 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def decode(cells: np.ndarray, owned: tuple[slice, slice], least_score: float) -> Outlines:
+def decode(
+    cells: np.ndarray, owned: tuple[slice, slice], least_score: float, labels: tuple[str, ...] = ()
+) -> Outlines:
     """An outline for each peak of the score in the `owned` part of (channels, rows, columns).
 
     The cells round a peak that point to the same centre vote with it, which steadies the outline.
@@ -43,7 +46,7 @@ def decode(cells: np.ndarray, owned: tuple[slice, slice], least_score: float) ->
     weights = (weights / weights.sum(axis=1, keepdims=True))[:, None]
     said, centre = (weights @ votes)[:, 0], (weights @ centres)[:, 0]
     points = head.decode_points(centre, head.decode_shape(said[:, head.SHAPE]), said[:, head.RAYS])
-    return Outlines(
+    outlines = Outlines(
         points=points,
         score=scores[:, 4],
         kinds=softmax(said[:, head.KINDS]),
@@ -51,6 +54,7 @@ def decode(cells: np.ndarray, owned: tuple[slice, slice], least_score: float) ->
         label=np.full(len(said), "", object),
         confidence=np.full(len(said), np.nan, np.float32),
     )
+    return with_labels(outlines, labels, softmax(said[:, head.CHANNELS :])) if labels else outlines
 
 
 def without_doubles(outlines: Outlines, rank: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ _CANDIDATE_SCORE = 0.25
 class OutlineDetector:
     session: onnxruntime.InferenceSession
     checksum: str
+    labels: tuple[str, ...] = ()
 
     @property
     def provider(self) -> str:
@@ -37,7 +38,13 @@ class OutlineDetector:
         least_score: float | None = None,
     ) -> Detection:
         least_score = least_score or LEAST_SCORE
-        viewer = Viewer(self._cells, Pyramid(pixels), min(least_score, _CANDIDATE_SCORE), stalks)
+        viewer = Viewer(
+            self._cells,
+            Pyramid(pixels),
+            min(least_score, _CANDIDATE_SCORE),
+            stalks,
+            labels=self.labels,
+        )
         views = [viewer.look(scale) for scale in scales] or search(viewer)
         outlines = in_context(merge(views))
         return Detection(

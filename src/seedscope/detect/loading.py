@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -57,7 +58,14 @@ def _load(path: Path, changed_ns: int, device: str, threads: int) -> Detector:
         session = onnxruntime.InferenceSession(content, options, [PROVIDERS[device]])
     except Exception as error:  # ONNX Runtime's errors share no other base class
         raise UsageError(f"{path} is not an ONNX model that can run here: {error}") from error
-    version = session.get_modelmeta().custom_metadata_map.get(head.FORMAT_KEY)
-    if version != str(head.FORMAT):
+    notes = session.get_modelmeta().custom_metadata_map
+    checksum = hashlib.sha256(content).hexdigest()
+    if head.FORMAT_KEY not in notes:
+        from seedscope.detect.foreign import ForeignDetector
+
+        return ForeignDetector(
+            session, checksum, path, lambda: load_detector(None, device, threads)
+        )
+    if notes[head.FORMAT_KEY] != str(head.FORMAT):
         raise UsageError(f"{path} comes from a later Seedscope. Upgrade to use it.")
-    return OutlineDetector(session, hashlib.sha256(content).hexdigest())
+    return OutlineDetector(session, checksum, tuple(json.loads(notes.get(head.LABELS_KEY, "[]"))))

@@ -11,17 +11,21 @@ import numpy as np
 import torch
 from torch import nn
 
-from seedscope.learn.loss import detection_loss
+from seedscope.learn.loss import detection_loss, label_loss
 from seedscope.learn.network import Network
 from seedscope.learn.targets import Batch
 
 _WARM_UP_STEPS = 60
+_PRETRAINED_PACE = 0.1
 _DECAY_SHARE = 0.6
 """The learning rate falls to zero over this last share of the budget."""
 
 
 class Trainer:
-    """Trains a network for `seconds`, and goes on from `checkpoint` if that file exists."""
+    """Trains a network for `seconds`, and goes on from `checkpoint` if that file exists.
+
+    A `pretrained` detector changes slowly and keeps its batch statistics, so as not to forget.
+    """
 
     def __init__(
         self,
@@ -30,6 +34,7 @@ class Trainer:
         checkpoint: Path,
         learning_rate: float = 3e-3,
         clock: Callable[[], float] = time.perf_counter,
+        pretrained: bool = False,
     ) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -41,11 +46,17 @@ class Trainer:
         # views of the convolutions' kernels.
         self._kernels = [p for p in network.body.parameters() if p.ndim == 4 and p.shape[1] > 3]
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
-        others = [p for p in network.parameters() if not any(p is k for k in self._kernels)]
+        detector = [*network.body.parameters(), *network.head.parameters()]
+        others = [p for p in detector if not any(p is k for k in self._kernels)]
         self._optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Muon(self._matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True),
         ]
+        self._pretrained = pretrained
+        self._paces = [_PRETRAINED_PACE if pretrained else 1.0] * 2
+        if network.labeller:
+            self._optimisers.append(torch.optim.AdamW(network.labeller.parameters(), fused=True))
+            self._paces.append(1.0)
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location=self.device, weights_only=True)
             self.spent, self.step = state["spent"], state["step"]
@@ -62,7 +73,7 @@ class Trainer:
         """Train to the end of the budget. After each round, save and yield its mean losses."""
         while self.spent < self.seconds:
             end, losses = min(self.spent + round_seconds, self.seconds), []
-            self.network.train()
+            self.network.train().body.train(not self._pretrained)
             while self.spent < end:
                 start = self._clock()
                 losses.append(self._learn(next_batch(np.random.default_rng(self.step))))
@@ -70,12 +81,22 @@ class Trainer:
             self._save()
             yield {name: float(np.mean([loss[name] for loss in losses])) for name in losses[0]}
 
+    @torch.no_grad()
+    def loss_on(self, batch: Batch) -> float:
+        """The loss of the averaged weights."""
+        return float(sum(self._losses(self.averaged, batch).values()))
+
+    def _losses(self, network: Network, batch: Batch) -> dict[str, torch.Tensor]:
+        batch, parts = batch.to(self.device), {}
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+            features = network.features(batch.pixels)
+            if network.labeller:
+                parts["label"] = label_loss(network.labeller, features, batch)
+        return detection_loss(network, features, batch) | parts
+
     def _learn(self, batch: Batch) -> dict[str, float]:
         self.step += 1
-        batch = batch.to(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
-            features = self.network.features(batch.pixels)
-        parts = detection_loss(self.network, features, batch)
+        parts = self._losses(self.network, batch)
         self.network.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 5)
@@ -83,8 +104,8 @@ class Trainer:
             matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         left = 1 - self.spent / self.seconds
         rate = self._learning_rate * min(self.step / _WARM_UP_STEPS, left / _DECAY_SHARE, 1)
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = rate
+        for optimiser, pace in zip(self._optimisers, self._paces, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * pace
             optimiser.step()
         self._average(max(0.003, 10 / (self.step + 9)))
         return {name: part.item() for name, part in parts.items()}

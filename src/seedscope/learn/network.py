@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from seedscope.detect import head
+from seedscope.learn.bodies import published
+from seedscope.learn.bodies.blocks import scaled
+from seedscope.learn.designs import OUR_NETWORK, Design
+
+_PLAIN_WIDTHS = (32, 64, 96, 96)
 
 
-def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def conv(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1
+) -> nn.Sequential:
     """Convolution, batch norm and ReLU. A kernel of even size keeps a strided grid centred."""
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, bias=False),
+        nn.Conv2d(
+            inputs,
+            outputs,
+            kernel,
+            stride,
+            (kernel - stride + 1) // 2 * dilation,
+            dilation,
+            bias=False,
+        ),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
@@ -35,7 +53,7 @@ class PlainBody(nn.Module):
     It goes down to stride 32, so that each cell sees enough to tell a sample from a floor.
     """
 
-    def __init__(self, widths: tuple[int, ...] = (32, 64, 96, 96)) -> None:
+    def __init__(self, widths: tuple[int, ...] = _PLAIN_WIDTHS) -> None:
         super().__init__()
         steps = list(pairwise(widths))
         self.down = nn.ModuleList([nn.Sequential(conv(3, widths[0], 6, 4), Residual(widths[0]))])
@@ -59,13 +77,40 @@ class PlainBody(nn.Module):
         return self.last(features)
 
 
-class Network(nn.Module):
-    """(B, H, W, 3) uint8 pixels to (B, head.CHANNELS, H / 4, W / 4) predictions."""
+_BODIES: dict[str, Callable[[float], Any]] = {
+    OUR_NETWORK: lambda width: PlainBody(tuple(scaled(width, *_PLAIN_WIDTHS))),
+    "yolo11-la": published.Yolo11La,
+    "opg-yolov8": published.OpgYolov8,
+    "de-yolo": published.DeYolo,
+    "resnet-fpn": published.ResNetFpn,
+}
 
-    def __init__(self, body: nn.Module | None = None) -> None:
+
+class Labeller(nn.Module):
+    """Tells a lab's classes apart. It sees the pixels too, since the body may ignore colour."""
+
+    def __init__(self, channels: int, classes: int, hidden: int = 32) -> None:
         super().__init__()
-        self.body = body or PlainBody()
-        self.head = nn.Conv2d(getattr(self.body, "channels"), head.CHANNELS, 1)  # noqa: B009
+        self.from_pixels = conv(3, hidden, 4, 4)
+        self.from_features = conv(channels, hidden, 1)
+        self.gather = nn.Sequential(
+            conv(hidden, hidden), conv(hidden, hidden, dilation=2), nn.Conv2d(hidden, classes, 1)
+        )
+
+    def forward(self, pixels: Tensor, features: Tensor) -> Tensor:
+        return self.gather(self.from_pixels(_normalised(pixels)) + self.from_features(features))
+
+
+class Network(nn.Module):
+    """(B, H, W, 3) uint8 pixels to (B, head.CHANNELS + labels, H / 4, W / 4) predictions."""
+
+    def __init__(self, design: Design | None = None) -> None:
+        super().__init__()
+        self.design = design = design or Design()
+        body = _BODIES[design.network](design.width)
+        self.body: nn.Module = body
+        self.labeller = Labeller(body.channels, len(design.labels)) if design.labels else None
+        self.head = nn.Conv2d(body.channels, head.CHANNELS, 1)
         assert self.head.bias is not None
         with torch.no_grad():
             self.head.weight *= 0.2
@@ -74,7 +119,23 @@ class Network(nn.Module):
             self.head.bias[head.STALK] = -5
 
     def features(self, pixels: Tensor) -> Tensor:
-        return self.body((pixels.permute(0, 3, 1, 2).float() - 128) / 64)
+        return self.body(_normalised(pixels))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.head(self.features(pixels))
+        features = self.features(pixels)
+        if self.labeller is None:
+            return self.head(features)
+        return torch.cat([self.head(features), self.labeller(pixels, features)], 1)
+
+    def with_labels(self, labels: tuple[str, ...]) -> Network:
+        """A copy for these classes, which knows them already if they are its own."""
+        network = Network(replace(self.design, labels=labels))
+        network.body.load_state_dict(self.body.state_dict())
+        network.head.load_state_dict(self.head.state_dict())
+        if labels == self.design.labels:
+            network.load_state_dict(self.state_dict())
+        return network
+
+
+def _normalised(pixels: Tensor) -> Tensor:
+    return (pixels.permute(0, 3, 1, 2).float() - 128) / 64

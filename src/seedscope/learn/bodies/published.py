@@ -107,8 +107,16 @@ class DeYolo(nn.Module):
         self.neck = PathAggregation(
             widths[2:], widths[2:], partial(self._csp, shortcut=False), separable, narrowed=True
         )
+        # Most of the paper's head is four convolutions on each level. Here they lie in a row.
+        tower = widths[3]
+        self.towers = nn.ModuleList(
+            nn.Sequential(
+                convolution(level, tower), Chain(*(separable(tower, tower) for _ in range(4)))
+            )
+            for level in widths[2:]
+        )
         self.channels = max(widths[2], FEWEST_CHANNELS)
-        self.merge = TopDown(widths[1:], self.channels, separable)
+        self.merge = TopDown([widths[1], tower, tower, tower], self.channels, separable)
 
     @staticmethod
     def _csp(inputs: int, outputs: int, depth: int = 1, shortcut: bool = True) -> nn.Module:
@@ -121,7 +129,8 @@ class DeYolo(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         finest, *levels = self.backbone(pixels)
-        return self.merge([finest, *self.neck(levels)])
+        towered = zip(self.towers, self.neck(levels), strict=True)
+        return self.merge([finest, *(tower(level) for tower, level in towered)])
 
 
 _rectified = partial(convolution, activation=nn.ReLU)

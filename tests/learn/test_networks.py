@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+
+from seedscope.detect import head, load_detector
+from seedscope.errors import UsageError
+from seedscope.learn.designs import CPU_WIDTHS, Design
+from seedscope.learn.export import load_network, save_model
+from seedscope.learn.network import Network
+
+
+@pytest.mark.parametrize(
+    ("name", "published"), [("yolo11-la", 0.95e6), ("de-yolo", 4.6e6), ("opg-yolov8", 59.6e6)]
+)
+def test_a_published_network_comes_near_its_published_size(name, published):
+    with torch.device("meta"):
+        network = Network(Design(name))
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(published, rel=0.11)
+
+
+@pytest.mark.parametrize("name", CPU_WIDTHS)
+def test_an_exported_model_agrees_with_its_original_and_can_be_trained_again(tmp_path, name):
+    torch.manual_seed(0)
+    network = Network(Design(name, CPU_WIDTHS[name] / 2, ("rye", "vetch")))
+    pixels = torch.randint(256, (1, 96, 160, 3), dtype=torch.uint8)
+    with torch.no_grad():
+        for _ in range(20):  # With fresh batch statistics the signal fades, and anything agrees.
+            network(pixels)
+        expected = network.eval()(pixels).numpy()
+    assert expected.shape == (1, head.CHANNELS + 2, 24, 40)
+    assert expected.std(axis=(2, 3)).min() > 0.005
+
+    save_model(network, tmp_path / "model")
+    detector = load_detector(tmp_path / "model")
+    [exported] = detector.session.run(None, {"pixels": pixels.numpy()})
+    np.testing.assert_allclose(exported, expected, atol=1e-3)
+    assert detector.labels == ("rye", "vetch")
+
+    again = load_network(tmp_path / "model")
+    assert again.design == network.design
+    assert np.abs(again(pixels).detach().numpy() - expected).mean() < 0.005
+
+
+def test_an_unknown_network_is_refused_with_the_known_ones():
+    with pytest.raises(UsageError, match="yolo11-la"):
+        Design.for_cpu("yolo")

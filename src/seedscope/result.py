@@ -44,6 +44,9 @@ class Found:
     """The name in a QR code or barcode."""
     white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """Gains on linear red, green and blue, from the sheet's grey patches."""
+    necks: tuple[tuple[float, float], ...] = ()
+    """Points that a person placed. Each replaces the neck of the nearest panicle."""
+    tips: tuple[tuple[float, float], ...] = ()
 
     def numbered(self, *, foreign: bool = False) -> Found:
         """The objects that become rows, in reading order; foreign matter only if asked for."""

@@ -9,11 +9,13 @@ class Job:
     """Imported on first use, so that no job pays for another's libraries."""
     stalks: bool = False
     """Whether the job needs the detector's stalk mask."""
+    loose: bool = True
+    """Whether the seeds should lie in one layer, so that a heap deserves a message."""
 
 
 JOBS = {
     "seeds": Job("seedscope.analyses.seeds"),
     "mix": Job("seedscope.analyses.mix"),
-    "grade": Job("seedscope.analyses.grade"),
-    "panicles": Job("seedscope.analyses.panicles", stalks=True),
+    "grade": Job("seedscope.analyses.grade", loose=False),
+    "panicles": Job("seedscope.analyses.panicles", stalks=True, loose=False),
 }

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
+
+import cv2
+import numpy as np
 
 from seedscope import detect
 from seedscope.analyses import JOBS
+from seedscope.analyses.setup import Setup, read_setup, with_disc
+from seedscope.detect.detection import Detection, Detector
 from seedscope.images import Photo
+from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Kind
-from seedscope.result import Found, Result
+from seedscope.measure.quality import heap_messages, picture_messages
+from seedscope.measure.rim import Rim
+from seedscope.measure.sampling import inside
+from seedscope.measure.single import outline_single
+from seedscope.outlines import Outlines
+from seedscope.result import Found, Mark, Result
 from seedscope.settings import Settings
+
+_MIN_VISIBLE = 0.1
 
 
 def analyse(photo: Photo, settings: Settings, *, threads: int = 0) -> Result:
@@ -25,8 +37,89 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
 
 def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
     """Detect the objects, snap their outlines and find the scale."""
+    setup = read_setup(photo, settings)
+    if settings.crops:
+        return _refine(photo, Detection(outline_single(photo.pixels)), setup, settings)
     detector = detect.load_detector(settings.model, settings.device, threads)
-    detection = detector.detect(photo.pixels, stalks=JOBS[settings.job].stalks)
-    outlines = detection.outlines[detection.outlines.kind != Kind.DISC]
-    scale = Scale.uniform(settings.mm_per_px) if settings.mm_per_px else None
-    return Found(snap(photo.pixels, outlines), scale, stalks=detection.stalks)
+    detection = _detect(detector, photo.pixels, setup, JOBS[settings.job].stalks)
+    if settings.disc_mm and setup.region is not None:
+        # The coin usually lies beside the dish that the region picks out.
+        discs, _ = separate_discs(
+            photo.pixels, detector.detect(photo.pixels).outlines, expected=True
+        )
+        setup = with_disc(setup, discs, settings.disc_mm)
+        settings = replace(settings, disc_mm=None)
+    return _refine(photo, detection, setup, settings)
+
+
+def find_in(photo: Photo, detection: Detection, settings: Settings) -> Found:
+    """`find` for a detection that is already made, such as that of a video frame."""
+    return _refine(photo, detection, read_setup(photo, settings), settings)
+
+
+def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings) -> Found:
+    outlines = detection.outlines[detection.outlines.visible >= _MIN_VISIBLE]
+    discs: list[Rim] = []
+    if not settings.crops:
+        discs, outlines = separate_discs(photo.pixels, outlines, expected=bool(settings.disc_mm))
+    if settings.disc_mm:
+        setup = with_disc(setup, discs, settings.disc_mm)
+    outlines = snap(photo.pixels, _within(outlines, setup))
+
+    messages = [*setup.messages, *picture_messages(photo.pixels, outlines)]
+    if settings.job not in JOBS or JOBS[settings.job].loose:
+        messages += heap_messages(photo.pixels, outlines)
+    marks = [Mark(polygon, closed=True) for polygon in setup.bounds]
+    if setup.disc is not None:
+        marks.append(Mark(setup.disc, "scale", closed=True))
+    return Found(
+        outlines,
+        setup.scale,
+        tuple(messages),
+        detection.stalks,
+        tuple(marks),
+        setup.sample,
+        setup.white_balance,
+    )
+
+
+def _detect(detector: Detector, pixels: np.ndarray, setup: Setup, stalks: bool) -> Detection:
+    """Show the detector only the part asked for, so that nothing else sets its working scale."""
+    if not setup.bounds:
+        return detector.detect(pixels, stalks=stalks)
+    size = np.array(pixels.shape[1::-1])
+    low, high = setup.bounds[-1].min(axis=0), setup.bounds[-1].max(axis=0)
+    # Seeds that straddle the border of a region need their whole outline.
+    margin = 0.08 * (high - low).max() * (setup.region is not None)
+    low = np.clip(low - margin, 0, size - 1).astype(int)
+    high = np.clip(high + margin, low + 1, size).astype(int)
+    part = pixels[low[1] : high[1], low[0] : high[0]].copy()
+    if setup.field is not None:
+        _blank_outside(part, setup.field - low)
+    detection = detector.detect(part, stalks=stalks)
+    mask = detection.stalks
+    if mask is not None:
+        reduction = np.array(mask.shape[::-1]) / (high - low)
+        (left, top), (right, bottom) = np.rint([low, size - high] * reduction).astype(int)
+        mask = np.pad(mask, ((top, bottom), (left, right)))
+    return replace(detection, outlines=detection.outlines.moved(shift=low), stalks=mask)
+
+
+def _blank_outside(pixels: np.ndarray, field: np.ndarray) -> None:
+    """Extend the field's colour over its printed border and all that lies beyond."""
+    middle = field.mean(axis=0)
+    outside = np.ones(pixels.shape[:2], np.uint8)
+    cv2.fillConvexPoly(outside, np.rint(middle + 0.99 * (field - middle)).astype(np.int32), 0)
+    ground = pixels[::16, ::16][outside[::16, ::16] == 0]
+    if len(ground):
+        fill = np.tile(np.median(ground, axis=0).astype(np.uint8), (1, pixels.shape[1], 1))
+        cv2.copyTo(cv2.repeat(fill, len(pixels), 1), outside, pixels)
+
+
+def _within(outlines: Outlines, setup: Setup) -> Outlines:
+    keep = np.ones(len(outlines), bool)
+    for polygon in setup.bounds:
+        keep &= inside(polygon, outlines.ellipses.centre)
+    for polygon in setup.codes:
+        keep &= ~inside(polygon, outlines.ellipses.centre)
+    return outlines if keep.all() else outlines[keep]

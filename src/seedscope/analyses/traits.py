@@ -6,8 +6,10 @@ import numpy as np
 
 from seedscope.images import Photo
 from seedscope.measure.colour import mean_colours, to_lab
+from seedscope.measure.quality import cut_by_frame
 from seedscope.measure.shape import Shapes, measure_shapes
-from seedscope.outlines import Kind, Outlines
+from seedscope.measure.sharpness import length_uncertainty
+from seedscope.outlines import Kind
 from seedscope.result import Found, Summary, Table
 
 HIDDEN_BELOW = 0.9
@@ -39,13 +41,14 @@ def seed_table(photo: Photo, found: Found) -> Table:
         "roundness": true_shape.roundness,
         "solidity": true_shape.solidity,
         "angle_deg": in_px.angle_deg,
+        **_uncertainty_columns(photo, found, in_px, in_mm),
         **_colour_columns(photo, found),
         "score": outlines.score,
         "label": outlines.label.copy(),
         "confidence": outlines.confidence.copy(),
         "flags": np.full(count, "", object),
     }
-    cut = _cut_by_frame(outlines, photo)
+    cut = cut_by_frame(photo.pixels, outlines)
     set_flag(table, "cut", cut)
     set_flag(table, "hidden", ~cut & (outlines.visible < HIDDEN_BELOW))
     set_flag(table, "broken", outlines.kind == Kind.BROKEN)
@@ -73,8 +76,8 @@ def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Sum
 
 
 def measurable(table: Table) -> np.ndarray:
-    """Mask of the seeds whose size counts: whole, and wholly in view."""
-    return ~has_flag(table, "cut", "hidden", "broken")
+    """Mask of the seeds whose size counts: whole, wholly in view and surely found."""
+    return ~has_flag(table, "cut", "hidden", "broken", "unsure")
 
 
 def has_flag(table: Table, *flags: str) -> np.ndarray:
@@ -100,14 +103,17 @@ def _size_columns(shapes: Shapes | None, unit: str, count: int) -> Table:
     }
 
 
+def _uncertainty_columns(photo: Photo, found: Found, in_px: Shapes, in_mm: Shapes | None) -> Table:
+    error_px = length_uncertainty(photo.pixels, found.outlines, in_px.tips)
+    error_mm = np.full(len(error_px), np.nan)
+    if in_mm and found.scale:
+        share = error_px / np.maximum(in_px.length, 1e-9)
+        error_mm = in_mm.length * np.hypot(share, found.scale.relative_error)
+    return {"length_uncertainty_px": error_px, "length_uncertainty_mm": error_mm}
+
+
 def _colour_columns(photo: Photo, found: Found) -> Table:
     srgb = mean_colours(photo.pixels, found.outlines, found.white_balance)
     if photo.grey:
         srgb[:] = np.nan
     return dict(zip(_COLOURS, [*srgb.T, *to_lab(srgb).T], strict=True))
-
-
-def _cut_by_frame(outlines: Outlines, photo: Photo) -> np.ndarray:
-    height, width = photo.pixels.shape[:2]
-    x, y = outlines.points[..., 0], outlines.points[..., 1]
-    return ((x < 0.5) | (y < 0.5) | (x > width - 0.5) | (y > height - 0.5)).any(axis=1)

@@ -4,17 +4,21 @@ from typing import Annotated
 
 import typer
 
-from seedscope.cli import examples, seeds
+from seedscope.cli import examples, seeds, serve, sheet
 from seedscope.cli.frame import command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _COMMANDS = [
     seeds.seeds,
+    sheet.sheet,
+    sheet.camera,
     examples.examples,
+    serve.serve,
 ]
 for _function in _COMMANDS:
     app.command()(command(_function))
+app.add_typer(serve.server, name="server")
 
 
 def _show_version(asked: bool) -> None:

@@ -114,7 +114,8 @@ def _convert(image: Image.Image, profile: bytes | None) -> np.ndarray:
             strip = Image.alpha_composite(
                 Image.new("RGBA", strip.size, backdrop), strip.convert("RGBA")
             )
-        pixels[rows] = to_srgb(np.asarray(strip.convert(mode))) if to_srgb else strip.convert("RGB")
+        values = np.asarray(strip.convert(mode if to_srgb else "RGB"))
+        pixels[rows] = to_srgb(values) if to_srgb else values
     return pixels
 
 

@@ -22,3 +22,20 @@ def sample(pixels: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
             pixels, map_x[rows], map_y[rows], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE
         )
     return values.reshape(x.shape + pixels.shape[2:])
+
+
+def shrink(pixels: np.ndarray, longest_px: int) -> tuple[np.ndarray, int]:
+    """The photo reduced by a whole factor to at most `longest_px` a side, and that factor."""
+    factor = -(-max(pixels.shape[:2]) // longest_px)
+    if factor == 1 or factor > min(pixels.shape[:2]):
+        return pixels, 1
+    return cv2.resize(
+        pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA
+    ), factor
+
+
+def inside(polygon: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Mask of the (N, 2) points that lie in a convex (K, 2) polygon."""
+    sides, towards = np.roll(polygon, -1, axis=0) - polygon, points[:, None] - polygon
+    turn = sides[:, 0] * towards[..., 1] - sides[:, 1] * towards[..., 0]
+    return (turn >= 0).all(axis=1) | (turn <= 0).all(axis=1)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+
+from seedscope.measure.lens import Lens
 
 MM_PER_INCH = 25.4
 
@@ -19,6 +22,8 @@ class Scale:
     """One figure for the photo. Under tilt or unequal DPI, only `to_mm` is exact."""
     relative_error: float = 0.0
     """Standard uncertainty of the scale, as a share of it."""
+    lens: Lens | None = None
+    """Its distortion is undone before the homography applies."""
 
     @classmethod
     def uniform(cls, mm_per_px: float, relative_error: float = 0.0) -> Scale:
@@ -31,5 +36,12 @@ class Scale:
 
     def to_mm(self, points: np.ndarray) -> np.ndarray:
         """(..., 2) pixels as (..., 2) millimetres."""
-        mapped = points @ self.homography[:, :2].T + self.homography[:, 2]
-        return mapped[..., :2] / mapped[..., 2:]
+        return project(self.lens.undistort(points) if self.lens else points, self.homography)
+
+
+def project(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    """(..., 2) points through a homography."""
+    if not points.size:
+        return points
+    flat = np.asarray(points, np.float64).reshape(-1, 1, 2)
+    return cv2.perspectiveTransform(flat, homography).reshape(points.shape)

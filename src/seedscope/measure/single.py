@@ -1,0 +1,33 @@
+"""The outline in an image that holds one object."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from seedscope.measure.sampling import shrink
+from seedscope.outlines import Outlines
+
+_MIN_CONTRAST = 12
+"""Levels out of 255 by which an object differs from the ground."""
+
+
+def outline_single(pixels: np.ndarray) -> Outlines:
+    """The largest patch that differs from the colour along the border; none in a blank image.
+
+    An object that fills its image gives the detector no surroundings to go by.
+    """
+    small, factor = shrink(pixels, 256)
+    ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
+    red, green, blue = cv2.split(cv2.absdiff(small, np.full_like(small, ground)))
+    difference = cv2.GaussianBlur(cv2.max(red, cv2.max(green, blue)), (3, 3), 0)
+    if difference.max() < _MIN_CONTRAST:
+        return Outlines.certain([])
+    level, _ = cv2.threshold(difference, 0, 255, cv2.THRESH_OTSU)
+    # Otsu's level cuts into an object with a dim side.
+    mask = (difference > min(level, max(20, level / 2))).astype(np.uint8)
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = max(contours, key=cv2.contourArea)
+    if cv2.contourArea(largest) < 4:
+        return Outlines.certain([])
+    return Outlines.from_polygons([(largest + 0.5) * factor])

@@ -1,0 +1,114 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from seedscope.analyses.common import find_in
+from seedscope.detect.detection import Detection
+from seedscope.images import Photo
+from seedscope.measure.shape import measure_shapes
+from seedscope.outlines import Kind, Outlines
+from seedscope.settings import Settings
+from seedscope.simulate.camera import photograph
+from seedscope.simulate.canvas import Canvas, Light
+from seedscope.simulate.gauges import draw_ellipses
+from seedscope.simulate.objects import disc_sprite
+
+DISC_PX, DISC_MM = 160, 20
+CENTRE = np.array([130.3, 150.6])
+SEEDS = np.array([(x, y) for x in (330, 420, 510) for y in (80, 220)], float)
+
+
+def scene_with_seeds(ground=(0.2, 0.25, 0.3), axes_px=(60, 28)):
+    scene = np.full((300, 600, 3), ground, np.float32)
+    return scene, draw_ellipses(scene, SEEDS, axes_px, np.arange(6.0), (0.8, 0.7, 0.4))
+
+
+def draw_disc(scene, colour=(0.8, 0.1, 0.1), axes_px=(DISC_PX, DISC_PX), centre=CENTRE):
+    return draw_ellipses(scene, np.array([centre]), axes_px, np.array([0.5]), colour)
+
+
+def proposed(outlines, belief):
+    """As a detector would give them: a little off, and with this probability of being a disc."""
+    kinds = np.tile(np.float32([1 - belief, 0, 0, belief]), (len(outlines), 1))
+    middle = outlines.ellipses.centre[:, None]
+    points = middle + (outlines.points - middle) * (0.93, 0.96) + (2, -1)
+    return replace(outlines, points=points.astype(np.float32), kinds=kinds)
+
+
+def run(scene, *parts, disc_mm=DISC_MM):
+    photo = Photo(photograph(scene, np.random.default_rng(0), 0.9, 0.01, 85))
+    return find_in(photo, Detection(Outlines.join(parts)), Settings(disc_mm=disc_mm))
+
+
+@pytest.mark.parametrize("belief", [0.95, 0.3, 0.0, None])
+@pytest.mark.parametrize(
+    ("colour", "ground"),
+    [((0.8, 0.1, 0.1), (0.05,) * 3), ((0.03,) * 3, (0.09,) * 3), ((0.1, 0.2, 0.7), (0.9,) * 3)],
+)
+def test_a_disc_of_any_colour_gives_the_scale_whatever_the_detector_thinks(colour, ground, belief):
+    scene, seeds = scene_with_seeds(ground)
+    disc = draw_disc(scene, colour)
+    found = run(scene, seeds, *([] if belief is None else [proposed(disc, belief)]))
+    assert found.scale.mm_per_px == pytest.approx(DISC_MM / DISC_PX, rel=0.002)
+    assert (len(found.outlines), found.messages) == (6, ())
+
+
+def test_embossed_coins_with_shadows_are_measured_at_their_rim():
+    errors = []
+    for seed in range(9):
+        canvas = Canvas(np.full((300, 300, 3), (0.3, 0.4, 0.55), np.float32))
+        canvas.place(disc_sprite(DISC_PX, np.random.default_rng(seed)), CENTRE)
+        found = run(canvas.render(Light((0.7, 0.6), shadow=0.6)), proposed(canvas.truth(), 0.9))
+        errors.append(abs(found.scale.mm_per_px * DISC_PX / DISC_MM - 1))
+    assert np.median(errors) < 0.005
+    assert max(errors) < 0.04
+
+
+def test_a_coin_and_the_marks_on_it_are_no_seeds_even_if_no_scale_is_asked_for():
+    scene, seeds = scene_with_seeds()
+    disc = proposed(draw_disc(scene), 0.2)
+    found = run(scene, seeds, disc, draw_disc(scene, (0.6, 0, 0), (40, 20)), disc_mm=None)
+    assert (len(found.outlines), found.scale) == (6, None)
+
+
+def test_a_round_seed_among_its_like_is_not_the_disc():
+    scene, seeds = scene_with_seeds(axes_px=(70, 70))
+    found = run(scene, proposed(seeds[:1], 0.95), seeds[1:])
+    assert found.scale is None
+    assert found.outlines.kind.tolist() == [Kind.SEED] * 6
+    assert "No disc or coin was found" in found.messages[0]
+
+
+def test_the_dish_that_holds_the_seeds_is_not_the_disc():
+    scene = np.full((600, 600, 3), 0.2, np.float32)
+    draw_disc(scene, (0.9,) * 3, (500, 500), (300.0, 300.0))
+    seeds = draw_ellipses(
+        scene, SEEDS + np.array([-120, 150]), (60, 28), np.arange(6.0), (0.5, 0.3, 0.1)
+    )
+    found = run(scene, seeds)
+    assert (len(found.outlines), found.scale) == (6, None)
+
+
+def test_a_square_is_not_the_disc():
+    scene, seeds = scene_with_seeds()
+    cv2.rectangle(scene, (60, 80), (200, 220), (0.8, 0.1, 0.1), cv2.FILLED)
+    assert run(scene, seeds, proposed(draw_disc(scene.copy()), 0.9)).scale is None
+
+
+def test_an_oval_disc_corrects_for_tilt_and_says_so():
+    scene, seeds = scene_with_seeds()
+    disc = draw_disc(scene, axes_px=(DISC_PX, 0.9 * DISC_PX))
+    found = run(scene, seeds, proposed(disc, 0.9))
+    in_mm = measure_shapes(found.scale.to_mm(disc.points))
+    assert [*in_mm.length, *in_mm.width] == pytest.approx([DISC_MM] * 2, rel=0.004)
+    assert "tilted by about 26 degrees" in found.messages[0]
+
+
+def test_discs_of_two_sizes_get_a_message():
+    scene, seeds = scene_with_seeds()
+    small = draw_disc(scene, (0.8,) * 3, (70, 70), (250.0, 50.0))
+    found = run(scene, seeds, proposed(draw_disc(scene), 0.9), proposed(small, 0.9))
+    assert len(found.outlines) == 6
+    assert "different sizes" in found.messages[0]

@@ -1,0 +1,62 @@
+"""Run one stage of a video's pipeline on a thread of its own."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def ahead(
+    items: Iterable[Item], depth: int, *, drop: bool = False, stop: threading.Event | None = None
+) -> Generator[Item, None, None]:
+    """The items, made on another thread and up to `depth` of them in advance.
+
+    With `drop` that thread never waits: the oldest item gives way. Setting `stop` ends the items
+    even while the thread is waiting for a silent camera.
+    """
+    waiting: deque[Item] = deque(maxlen=depth)
+    changed = threading.Condition()
+    failure: list[Exception] = []
+    done = closed = False
+
+    def make() -> None:
+        nonlocal done
+        try:
+            for item in items:
+                with changed:
+                    changed.wait_for(lambda: drop or closed or len(waiting) < depth)
+                    if closed:
+                        return
+                    waiting.append(item)
+                    changed.notify()
+        except Exception as error:
+            failure.append(error)
+        finally:
+            with changed:
+                done = True
+                changed.notify()
+
+    thread = threading.Thread(target=make, daemon=True)
+    thread.start()
+    try:
+        while not (stop and stop.is_set()):
+            with changed:
+                if not changed.wait_for(lambda: waiting or done, timeout=0.2):
+                    continue
+                if not waiting:
+                    break
+                item = waiting.popleft()
+                changed.notify()
+            yield item
+        if failure:
+            raise failure[0]
+    finally:
+        with changed:
+            closed = True
+            changed.notify()
+        # A thread that is still inside a C library when Python exits can crash the process.
+        thread.join(timeout=15)

@@ -44,6 +44,8 @@ class Found:
     """The name in a QR code or barcode."""
     white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """Gains on linear red, green and blue, from the sheet's grey patches."""
+    scale_messages: tuple[str, ...] = ()
+    """Those of the messages that no longer hold once a person sets the scale."""
     necks: tuple[tuple[float, float], ...] = ()
     """Points that a person placed. Each replaces the neck of the nearest panicle."""
     tips: tuple[tuple[float, float], ...] = ()

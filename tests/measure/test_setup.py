@@ -57,7 +57,7 @@ def test_a_files_dpi_is_used_only_when_asked_for():
 def test_a_meaningless_dpi_tag_gives_no_scale(photo, cause):
     setup = read_setup(photo, Settings(dpi="file"))
     assert setup.scale is None
-    assert cause in setup.messages[0]
+    assert cause in setup.scale_messages[0]
 
 
 @pytest.mark.parametrize("region", [(400, 0, 9000, 600), (0.5, 0, 1, 1)])
@@ -105,7 +105,7 @@ def test_a_version_1_camera_profile_opens_and_fits_only_its_own_proportions(tmp_
     settings = Settings(camera=path, mm_per_px=1)
     corner = read_setup(Photo(BLANK), settings).scale.to_mm(np.array([[400.0, 300.0]]))
     assert corner[0] == pytest.approx([410, 307.5])
-    assert "other proportions" in read_setup(Photo(BLANK[:200]), settings).messages[0]
+    assert "other proportions" in read_setup(Photo(BLANK[:200]), settings).scale_messages[0]
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": "seedscope camera", "version": 2}'])

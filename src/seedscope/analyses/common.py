@@ -66,7 +66,8 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         setup = with_disc(setup, discs, settings.disc_mm)
     outlines = snap(photo.pixels, _within(outlines, setup))
 
-    messages = [*setup.messages, *picture_messages(photo.pixels, outlines)]
+    messages = [*setup.scale_messages, *setup.other_messages, *detection.messages]
+    messages += picture_messages(photo.pixels, outlines)
     if settings.job not in JOBS or JOBS[settings.job].loose:
         messages += heap_messages(photo.pixels, outlines)
     marks = [Mark(polygon, closed=True) for polygon in setup.bounds]
@@ -80,6 +81,7 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         tuple(marks),
         setup.sample,
         setup.white_balance,
+        setup.scale_messages,
     )
 
 

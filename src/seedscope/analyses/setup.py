@@ -37,15 +37,16 @@ class Setup:
     """The corners of each QR code or barcode."""
     sample: str = ""
     white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    messages: tuple[str, ...] = ()
+    scale_messages: tuple[str, ...] = ()
+    other_messages: tuple[str, ...] = ()
 
     @property
     def bounds(self) -> list[np.ndarray]:
         """The polygons that a seed's centre must lie in."""
         return [polygon for polygon in (self.field, self.region) if polygon is not None]
 
-    def saying(self, message: str) -> Setup:
-        return replace(self, messages=(*self.messages, message))
+    def doubting_scale(self, message: str) -> Setup:
+        return replace(self, scale_messages=(*self.scale_messages, message))
 
 
 def read_setup(photo: Photo, settings: Settings) -> Setup:
@@ -68,19 +69,19 @@ def read_setup(photo: Photo, settings: Settings) -> Setup:
 def with_disc(setup: Setup, discs: list[Rim], diameter_mm: float) -> Setup:
     """The setup with the scale from the first of the discs, which are found with the seeds."""
     if not discs:
-        return setup.saying(
+        return setup.doubting_scale(
             f"No disc or coin was found, {_IN_PIXELS}. Lay it flat, wholly in view and clear of "
             "the seeds, on a surface of another colour."
         )
     disc = discs[0]
     setup = replace(setup, scale=disc_scale(disc, diameter_mm, setup.lens), disc=disc.points)
     if any(abs(other.radius / disc.radius - 1) > 0.03 for other in discs):
-        setup = setup.saying(
+        setup = setup.doubting_scale(
             "Discs of different sizes are in view. Check on the overlay that the scale comes "
             "from the right one."
         )
     if disc.circularity < TILTED_BELOW:
-        return setup.saying(
+        return setup.doubting_scale(
             "The disc looks oval, so the camera was tilted by about "
             f"{np.degrees(np.arccos(disc.circularity)):.0f} degrees. Sizes are corrected near the "
             "disc only. Hold the camera level, or use the printed sheet."
@@ -104,7 +105,7 @@ def _region(photo: Photo, settings: Settings) -> np.ndarray | None:
 def _with_lens(setup: Setup, photo: Photo, profile: Lens) -> Setup:
     if lens := profile.for_photo(*photo.pixels.shape[1::-1]):
         return replace(setup, lens=lens)
-    return setup.saying(
+    return setup.doubting_scale(
         "The camera profile was not used: it is for photos of other proportions "
         f"({profile.width_px} x {profile.height_px} px)."
     )
@@ -116,14 +117,14 @@ def _with_scale(setup: Setup, scale: Scale) -> Setup:
 
 def _with_file_dpi(setup: Setup, photo: Photo) -> Setup:
     if photo.dpi is None:
-        return setup.saying(f"The file has no DPI tag, {_IN_PIXELS}. Give --dpi a number.")
+        return setup.doubting_scale(f"The file has no DPI tag, {_IN_PIXELS}. Give --dpi a number.")
     if min(photo.dpi) < _MIN_SCAN_DPI:
-        return setup.saying(
+        return setup.doubting_scale(
             f"The file's {min(photo.dpi):g} DPI is a default and not a scanner's setting, "
             f"{_IN_PIXELS}. Give --dpi a number, or lay a coin beside the seeds."
         )
     if photo.from_camera:
-        return setup.saying(
+        return setup.doubting_scale(
             f"The file comes from a camera, whose DPI tag ignores the distance, {_IN_PIXELS}. "
             "Lay a coin beside the seeds, or give --dpi a number."
         )
@@ -133,17 +134,18 @@ def _with_file_dpi(setup: Setup, photo: Photo) -> Setup:
 def _with_sheet(setup: Setup, photo: Photo) -> Setup:
     sheet = locate_sheet(photo.pixels, setup.lens)
     if sheet is None:
-        return setup.saying(
+        return setup.doubting_scale(
             f"The printed sheet was not found, {_IN_PIXELS}. Keep its markers in view and sharp."
         )
     setup = replace(setup, scale=sheet.scale, field=sheet.field, sample=sheet.sample)
     if sheet.misfit_mm > _MAX_SHEET_MISFIT_MM:
-        setup = setup.saying(
+        setup = setup.doubting_scale(
             f"The sheet's markers are {sheet.misfit_mm:.1f} mm out of place, so sizes are less "
             "exact. Lay the sheet flat, or correct the lens with --camera."
         )
     if sheet.white_balance is None:
-        return setup.saying("The sheet's grey patches cannot be read, so colour is not corrected.")
+        message = "The sheet's grey patches cannot be read, so colour is not corrected."
+        return replace(setup, other_messages=(message,))
     return replace(setup, white_balance=sheet.white_balance)
 
 
@@ -153,5 +155,6 @@ def _with_codes(setup: Setup, photo: Photo, *, thorough: bool) -> Setup:
         return setup
     setup = replace(setup, sample=codes[0].text, codes=tuple(code.corners for code in codes))
     if len(codes) > 1:
-        return setup.saying(f"{len(codes)} codes are in view, and the top one names the sample.")
+        message = f"{len(codes)} codes are in view, and the top one names the sample."
+        return replace(setup, other_messages=(*setup.other_messages, message))
     return setup

@@ -92,16 +92,17 @@ def _is_disc(rim: Rim, belief: float) -> bool:
     if belief > 0.5:
         support, circularity, radius_px = 0.5, _MIN_CIRCULARITY, _MIN_RADIUS_PX
     elif belief > 0.1:
-        support, circularity, radius_px = 0.7, 0.88, 2 * _MIN_RADIUS_PX
+        support, circularity, radius_px = 0.6, 0.88, 2 * _MIN_RADIUS_PX
     else:
-        support, circularity, radius_px = 0.8, 0.93, 3 * _MIN_RADIUS_PX
+        support, circularity, radius_px = 0.7, 0.93, 3 * _MIN_RADIUS_PX
     return rim.support >= support and rim.circularity >= circularity and rim.radius >= radius_px
 
 
 def _has_look_alikes(pixels: np.ndarray, outlines: Outlines, candidate: Outlines) -> bool:
-    """Whether seeds of the same size and colour show that this is just a very round one."""
+    """Whether seeds of the same size, shape and colour show that this is just a very round one."""
     ellipses, own = outlines.ellipses, candidate.ellipses
-    alike = (np.abs(np.log(ellipses.axes / own.axes)) < 0.25).all(axis=1)
+    wider, longer = np.log(ellipses.axes / own.axes).T
+    alike = (np.abs(wider + longer) < 0.5) & (np.abs(wider - longer) < 0.2)
     alike &= np.hypot(*(ellipses.centre - own.centre).T) > own.width / 2
     if not alike.any():
         return False

@@ -9,8 +9,9 @@ from seedscope.measure.sharpness import edge_blur
 from seedscope.outlines import POINTS, Outlines
 
 MIN_WIDTH_PX = 10
-MAX_BLUR_SHARE = 0.1
-"""Of a seed's width."""
+MAX_BLUR_PX = 1.2
+MAX_BLUR_SHARE = 0.04
+"""Of a seed's width, on top of MAX_BLUR_PX: the edge of a plump seed is soft in any photo."""
 MAX_CLIPPED_SHARE = 1 / 3
 MAX_BURIED_SHARE = 0.15
 
@@ -31,7 +32,7 @@ def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
             f"The seeds are only {width_px:.0f} px wide, too small to measure well. "
             "Move closer, or scan at a higher resolution."
         )
-    elif np.median(blur_px / judged.ellipses.width[:, None]) > MAX_BLUR_SHARE:
+    elif np.median(blur_px - MAX_BLUR_SHARE * judged.ellipses.width[:, None]) > MAX_BLUR_PX:
         messages.append(
             "The photo is blurred, so sizes are less exact and touching seeds may merge. "
             "Focus on the seeds and hold the camera still."

@@ -17,7 +17,7 @@ def outline_single(pixels: np.ndarray) -> Outlines:
 
     An object that fills its image gives the detector no surroundings to go by.
     """
-    small, factor = shrink(pixels, 256)
+    small, factor = shrink(pixels, 512)
     ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
     red, green, blue = cv2.split(cv2.absdiff(small, np.full_like(small, ground)))
     difference = cv2.GaussianBlur(cv2.max(red, cv2.max(green, blue)), (3, 3), 0)
@@ -26,8 +26,17 @@ def outline_single(pixels: np.ndarray) -> Outlines:
     level, _ = cv2.threshold(difference, 0, 255, cv2.THRESH_OTSU)
     # Otsu's level cuts into an object with a dim side.
     mask = (difference > min(level, max(20, level / 2))).astype(np.uint8)
+    mask[(difference <= 1.2 * level) & _in_shadow(small, ground)] = 0
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    largest = max(contours, key=cv2.contourArea)
-    if cv2.contourArea(largest) < 4:
+    largest = max(contours, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < 4:
         return Outlines.certain([])
     return Outlines.from_polygons([(largest + 0.5) * factor])
+
+
+def _in_shadow(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Mask of the pixels that look like the ground in less light."""
+    colours, lit = pixels.astype(np.float32), ground.astype(np.float32) + 1
+    light = colours @ (lit / (lit @ lit))
+    tint = np.square(colours - light[..., None] * lit) @ np.ones(3, np.float32)
+    return (light > 0.4) & (light < 0.95) & (tint < _MIN_CONTRAST**2) & (lit.min() > 60)

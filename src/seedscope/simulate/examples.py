@@ -8,6 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from seedscope.simulate.camera import photograph
+from seedscope.simulate.gauges import View, blank_page, draw_ellipses
+from seedscope.simulate.panicle_photos import render_panicles
+from seedscope.simulate.panicle_plans import HABITS, plan_panicle
+from seedscope.simulate.panicles import Look
 from seedscope.simulate.samples import render_sample
 
 
@@ -29,7 +34,36 @@ def _seeds(folder: Path) -> None:
     (folder / "samples.csv").write_text("\n".join(lines) + "\n", "utf-8")
 
 
+def _panicles(folder: Path) -> None:
+    """Two photos of three panicles beside a 30 mm disc, and their true totals."""
+    rng, lines = np.random.default_rng(1), ["image,panicle,grains,maturity"]
+    for plot, (ripeness, stage) in enumerate([(0.3, "dough"), (0.65, "full")], 1):
+        plans = [plan_panicle(rng, HABITS["loose"]) for _ in range(3)]
+        photo = render_panicles(
+            plans, rng, width_px=10, angle=-np.pi / 2, look=Look(ripeness), disc_mm=30
+        )
+        name = f"plot-{plot:03}.jpg"
+        save_photo(folder / "panicles" / name, photo.pixels)
+        lines += [f"{name},{i},{len(plan.grain_base)},{stage}" for i, plan in enumerate(plans, 1)]
+    (folder / "hand-counts.csv").write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def _sheet(folder: Path) -> None:
+    """Three hand-held photos of the printed sheet with 20 beans of 12 x 7 mm."""
+    rng, px_per_mm = np.random.default_rng(0), 4
+    page = blank_page(px_per_mm)
+    centres_mm = np.mgrid[55:170:35, 65:240:40].T.reshape(-1, 2) + rng.uniform(-8, 8, (20, 2))
+    axes_px = np.multiply((12, 7), px_per_mm)
+    draw_ellipses(page, centres_mm * px_per_mm, axes_px, rng.uniform(0, 3, 20), (0.45, 0.12, 0.1))
+    for number, fill in enumerate((0.98, 0.88, 0.8)):
+        view = View((900, 1200), 10 * number, 70 * number, 3 * number, fill, k1=0.02)
+        pixels = photograph(view.capture(page) * np.float32([0.92, 0.87, 0.78]), rng)
+        save_photo(folder / "sheet" / f"beans-{number + 1}.jpg", pixels)
+
+
 EXAMPLES: dict[str, Callable[[Path], None]] = {
     "seeds": _seeds,
+    "sheet": _sheet,
+    "panicles": _panicles,
 }
 """Each writes its files below the folder that it is given, the same ones every time."""

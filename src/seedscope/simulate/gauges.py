@@ -13,6 +13,7 @@ from seedscope.measure.sampling import sample
 from seedscope.measure.scale import project
 from seedscope.outlines import Outlines, unit_circle
 from seedscope.simulate.chance import rotation
+from seedscope.sheet.layout import DICTIONARY, FRAME, MARKERS, PATCHES
 
 _FINE = 8
 
@@ -54,6 +55,18 @@ def gauge_grid(
     centres = places * pitch + np.random.default_rng(seed).random(places.shape)
     angles = np.linspace(0, np.pi, len(centres), endpoint=False)
     return scene, draw_ellipses(scene, centres, axes_px, angles, colour)
+
+
+def blank_page(px_per_mm: int, margin_mm: int = 15) -> np.ndarray:
+    """Float pixels of the light sheet's markers and patches."""
+    page = np.ones((int(FRAME.height) * px_per_mm, int(FRAME.width) * px_per_mm), np.float32)
+    markers = [
+        (box, DICTIONARY.generateImageMarker(n, 6 * 2 * px_per_mm)) for n, box in enumerate(MARKERS)
+    ]
+    for box, levels in [*markers, *PATCHES]:
+        (left, top), _, (right, bottom), _ = (box.corners * px_per_mm).astype(int)
+        page[top:bottom, left:right] = np.divide(levels, 255)
+    return cv2.cvtColor(np.pad(page, margin_mm * px_per_mm, constant_values=1), cv2.COLOR_GRAY2RGB)
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from seedscope.cli import examples, seeds, serve, sheet
+from seedscope.cli import examples, panicles, seeds, serve, sheet
 from seedscope.cli.frame import command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _COMMANDS = [
     seeds.seeds,
+    panicles.panicles,
+    panicles.fit_panicles,
     sheet.sheet,
     sheet.camera,
     examples.examples,

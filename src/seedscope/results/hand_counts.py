@@ -33,7 +33,7 @@ def fit_profile(run: SavedRun, path: Path) -> tuple[Profile, list[Comparison], l
         raise UsageError(f"{table.name} needs a column named 'grains', 'maturity', or both.")
     rows, notes = _match(table, panicles)
     measured = {name: column[rows] for name, column in panicles.items()}
-    profile, comparisons = load_profile(), []
+    profile, comparisons = load_profile(), list[Comparison]()
 
     if "grains" in table.columns:
         total, visible = np.array(table.numbers("grains")), measured["grains_visible"]

@@ -26,6 +26,8 @@ class Habit:
     aspect: Range
     splay: Range
     """Radians between a primary branch and the rachis."""
+    give: float = 0.8
+    """How far a pedicel lets its grain slide off another."""
 
 
 HABITS = {
@@ -42,6 +44,8 @@ class Stalk:
     width: float
     layer: float
     """What has more is drawn later, on top."""
+    pallor: float = 0.0
+    """The share of white in its colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,9 @@ class Plan:
             self,
             grain_base=self.grain_base * turn + shift,
             grain_span=self.grain_span * turn,
-            stalks=[Stalk(s.path * turn + shift, s.width * zoom, s.layer) for s in self.stalks],
+            stalks=[
+                replace(s, path=s.path * turn + shift, width=s.width * zoom) for s in self.stalks
+            ],
             axis=self.axis * turn + shift,
             branch_lengths=self.branch_lengths * zoom,
             grain_width=self.grain_width * zoom,
@@ -86,7 +92,7 @@ class Plan:
 def plan_panicle(rng: np.random.Generator, habit: Habit) -> Plan:
     """A whole panicle, cut somewhere below its neck."""
     plant = _Plant(rng, habit)
-    length, count = round(rng.uniform(*habit.length)), round(rng.uniform(*habit.branches))
+    length, count = round(plant.by_vigour(habit.length)), round(plant.by_vigour(habit.branches))
     along = np.arange(2 * length) / length
     heading = rng.normal(0, 0.5) * np.minimum(along, 1) ** rng.uniform(1, 2.5)
     heading += rng.normal(0, 0.05) * np.sin(along * rng.uniform(3, 9))
@@ -96,16 +102,21 @@ def plan_panicle(rng: np.random.Generator, habit: Habit) -> Plan:
 
     gaps = rng.gamma(2.5, size=count - 1) * np.linspace(1.5, 0.7, count - 1)
     nodes = np.concatenate([[0], np.round(gaps.cumsum() / gaps.sum() * top)]).astype(int)
-    splay, side = rng.uniform(*habit.splay), rng.choice([-1, 1])
+    splay, bearing = rng.uniform(*habit.splay), rng.uniform(0, 2 * np.pi)
+    girth = 0.45 * np.sqrt(count * (1 + plant.secondaries))
     typical = length * rng.uniform(0.33, 0.45)
     axes = []
     for number, node in enumerate(nodes):
-        side *= -1 if plant.spread or rng.random() < 0.7 else 1
+        # Branches stand round the rachis in a 2/5 spiral, and are spread to alternate sides.
+        bearing += np.pi if plant.spread else rng.normal(0.8 * np.pi, 0.3)
         if number == count - 1:
             turn = np.zeros(length - top)
         else:
             reach = min(typical * rng.uniform(0.75, 1.2), (length - node) * rng.uniform(0.75, 0.97))
-            turn = side * plant.departure(round(reach), splay, node / top)
+            aside = girth * abs(np.cos(bearing))
+            turn = np.sign(np.cos(bearing)) * plant.departure(
+                round(reach), splay, node / top, aside
+            )
         course = heading[node : node + len(turn)]
         if plant.spread and number < count - 1:
             course = course[:1]
@@ -132,31 +143,42 @@ class _Plant:
     def __init__(self, rng: np.random.Generator, habit: Habit) -> None:
         self.rng = rng
         self.spread = habit.splay[0] > 0.5
+        self.give = habit.give
+        self.vigour = rng.random()
         self.aspect = rng.uniform(*habit.aspect)
         self.spacing = self.aspect * rng.uniform(*habit.spacing)
-        self.secondaries = rng.uniform(*habit.secondaries)
+        self.secondaries = self.by_vigour(habit.secondaries)
         self.thickness = rng.uniform(0.11, 0.2) if self.spread else rng.uniform(0.16, 0.3)
         self.flare = rng.uniform(0.08, 0.35) if self.spread else rng.uniform(0.03, 0.2)
         self.crinkle = rng.uniform(0, 0.6 if self.spread else 0.25)
         self.grains_on_top = rng.uniform(-0.1, 0.25)
         self.stalks: list[Stalk] = []
         self.grains: list[tuple[np.ndarray, ...]] = []
+        self.rows: list[tuple[Stalk, np.ndarray]] = []
         self.branch_lengths: list[float] = []
+
+    def by_vigour(self, span: Range) -> float:
+        """A strong plant is longer and has more branches of both orders."""
+        return float(np.interp(self.vigour + self.rng.normal(0, 0.2), (0, 1), span))
 
     def add_rachis(self, rachis: np.ndarray) -> None:
         rng = self.rng
         width, layer = rng.uniform(0.45, 0.8), rng.normal(0, 0.7)
         stem = rng.uniform(0.6, 2.5) if rng.random() < 0.5 else rng.uniform(4, 25)
-        below = -np.exp(1j * rng.normal(0, 0.05)) * np.linspace(0, stem, 4)
-        self.stalks.append(Stalk(below, width * rng.uniform(1, 1.3), layer))
-        self.stalks.append(Stalk(np.array([-0.15, 0.15 + 0j]), width * 1.35, layer - 0.01))
+        below = -np.exp(1j * rng.normal(0, 0.05)) * np.array([0, stem])
+        stem_width = width * rng.uniform(1, 1.2)
+        self.stalks.append(Stalk(below, stem_width, layer))
+        node_width = stem_width * rng.uniform(1.1, 1.45)
+        self.stalks.append(Stalk(np.array([-0.02, 0.02 + 0j]), node_width, layer + 0.01))
+        ring = np.array([-0.5j, 0.5j]) * (node_width - 0.25)
+        self.stalks.append(Stalk(ring, 0.25, layer + 0.02, pallor=rng.uniform(0.1, 0.55)))
         cuts = np.linspace(0, len(rachis) - 1, 7).astype(int)
         for start, end, piece in zip(
             cuts[:-1], cuts[1:], np.linspace(width, self.thickness * 1.2, 6), strict=True
         ):
             self.stalks.append(Stalk(rachis[start : end + 1], piece, layer))
 
-    def departure(self, steps: int, splay: float, height: float) -> np.ndarray:
+    def departure(self, steps: int, splay: float, height: float, aside: float) -> np.ndarray:
         """The angle between a branch and the rachis at each step; `height` is 0 at the neck."""
         rng, along = self.rng, np.arange(steps)
         if self.spread:
@@ -164,8 +186,7 @@ class _Plant:
             return angle * (1 - 0.6 * np.exp(-along / 2)) + rng.normal(0, 0.12) * along / steps
         # An unspread branch hugs the rachis before it leaves, and its neighbours push it aside.
         leaving = 1 / (1 + np.exp((rng.uniform(-3, 12) - along) / 2.5))
-        aside = rng.uniform(0.2, 2.6) / 9 * np.exp(-along / 9)
-        return splay * rng.uniform(0.1, 1.7) * leaving + aside
+        return splay * rng.uniform(0.1, 1.7) * leaving + aside / 9 * np.exp(-along / 9)
 
     def add_branch(self, node: complex, heading: np.ndarray) -> np.ndarray:
         """Add a primary branch, and return the path from its node to its last grain's tip."""
@@ -210,12 +231,37 @@ class _Plant:
         layers = layer + rng.normal(self.grains_on_top, 0.2, count)
         self.grains.append((base, span, layers, np.full(count, len(self.branch_lengths))))
 
-        # One stroke draws the stalk and, going out and back, each of its pedicels.
-        root = np.maximum(seat - rng.uniform(0.5, 2, count), 0).astype(int)[1:]
-        detours = np.stack([base[1:], path[root]], axis=1).ravel()
-        self.stalks.append(Stalk(np.insert(path, root.repeat(2) + 1, detours), width, layer))
+        root = np.maximum(seat - rng.uniform(0.5, 2, count), 0).astype(int)
+        root[0] = steps - 1
+        self.rows.append((Stalk(path[:-1], width, layer), root))
         return complex(base[0] + span[0])
 
     def plan(self, axis: np.ndarray) -> Plan:
         base, span, layer, branch = map(np.concatenate, zip(*self.grains, strict=True))
-        return Plan(base, span, layer, branch, self.stalks, axis, np.array(self.branch_lengths))
+        # Each primary branch's last grain stays put, so that its length stays exact.
+        base = base + _make_room(
+            base + span / 2, span, self.give * (np.diff(branch, prepend=-1) == 0)
+        )
+        stalks, first = list(self.stalks), 0
+        for stalk, root in self.rows:
+            # One stroke draws the stalk and, going out and back, each of its pedicels.
+            detours = np.stack([base[first : first + len(root)], stalk.path[root]], axis=1).ravel()
+            stalks.append(replace(stalk, path=np.insert(stalk.path, root.repeat(2) + 1, detours)))
+            first += len(root)
+        return Plan(base, span, layer, branch, stalks, axis, np.array(self.branch_lengths))
+
+
+def _make_room(centre: np.ndarray, span: np.ndarray, give: np.ndarray) -> np.ndarray:
+    """Each grain's shift. Grains are solid, and slide off each other as far as pedicels allow."""
+    length = np.abs(span)
+    forward = span / length
+    grain, other = np.nonzero(np.abs(centre[:, None] - centre) < length.mean())
+    grain, other = grain[grain != other], other[grain != other]
+    aside = np.zeros(len(centre))
+    for _ in range(8):
+        moved = centre + 1j * forward * aside
+        offset = (moved[grain] - moved[other]) / forward[grain]
+        needed = 0.85 * (1 - (offset.real / length[grain] / 0.85) ** 2)
+        push = np.sign(offset.imag) * np.maximum(needed - np.abs(offset.imag), 0)
+        aside = np.clip(aside + 0.4 * np.bincount(grain, push, len(centre)), -give, give)
+    return 1j * forward * aside

@@ -101,7 +101,10 @@ def lay_panicle(canvas: Canvas, plan: Plan, look: Look, rng: Rng, sprites: int =
 def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float) -> None:
     """Draw what a window shows of any panicle or detached branch with grains this wide."""
     kind = pick(rng, {"spread": 3, "loose": 4, "normal": 3, "dense": 1.5, "branch": 1.5})
-    plan = plan_branch(rng) if kind == "branch" else plan_panicle(rng, HABITS[kind])
+    if kind == "branch":
+        plan = plan_branch(rng)
+    else:
+        plan = plan_panicle(rng, replace(HABITS[kind], give=rng.uniform(0.1, 0.8)))
     focus = plan.axis[0] if rng.random() < 0.12 else rng.choice(plan.grain_base)
     turn = width_px * np.exp(2j * np.pi * rng.random())
     x, y = rng.uniform(0.25, 0.75, 2) * canvas.shape[::-1]
@@ -127,7 +130,7 @@ def _husk_colour(ripeness: float | np.ndarray) -> np.ndarray:
 
 
 def _draw_stalk(canvas: Canvas, stalk: Stalk, colour: np.ndarray) -> None:
-    path = as_xy(stalk.path)
+    path, colour = as_xy(stalk.path), colour + (1 - colour) * stalk.pallor
     steps = max(2, int(_STROKE_PX / np.abs(np.diff(stalk.path)).mean()))
     for start in range(0, len(path) - 1, steps):
         canvas.stalk(path[start : start + steps + 1], float(stalk.width), np.minimum(colour, 1))

@@ -1,0 +1,193 @@
+"""The panicles job: grains, length, density and maturity of rice panicles and branches."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from seedscope.analyses.traits import has_flag, measurable, seed_table, set_flag, summarise
+from seedscope.images import Photo
+from seedscope.measure.scale import Scale
+from seedscope.panicle.curves import arc_length
+from seedscope.panicle.density import DENSITIES, packing
+from seedscope.panicle.plants import Plant, find_plants
+from seedscope.panicle.profile import BRANCH, Profile, load_profile
+from seedscope.panicle.ripeness import colour_warnings, grey_balance, is_green, stage, yellowness
+from seedscope.panicle.tracing import Trace, trace_plant
+from seedscope.result import Found, Mark, Result, Summary, Table
+from seedscope.settings import Settings
+
+CONFIDENT = 0.6
+"""The detector's score from which a grain's size counts."""
+MOST_GRAINS = 1500
+"""More in one piece are a sheaf or a crop, which cannot be traced."""
+_FILLED, _EMPTY = ("filled", "full"), ("empty", "unfilled", "sterile")
+_NO_PANICLE = (
+    "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
+    "with it. For loose grains, use the seeds job."
+)
+
+
+def describe(photo: Photo, found: Found, settings: Settings) -> Result:
+    profile = load_profile(settings.profile)
+    if settings.grey_at:
+        found = replace(found, white_balance=grey_balance(photo.pixels, settings.grey_at))
+    found = found.numbered()
+    messages = list(found.messages)
+    plants = []
+    if found.stalks is None:
+        messages.append("This detector does not find stalks, so it cannot measure panicles.")
+    elif not (plants := find_plants(found.outlines, found.stalks, photo.pixels.shape)):
+        messages.append(_NO_PANICLE)
+    elif max(len(plant.rows) for plant in plants) > MOST_GRAINS:
+        messages.append(f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.")
+        plants = []
+
+    number = np.zeros(len(found.outlines), int)
+    for index, plant in enumerate(plants, 1):
+        number[plant.rows] = index
+    found = replace(found, outlines=found.outlines[number > 0])
+    if settings.classes:
+        from seedscope.analyses.labelling import label_found
+
+        found = label_found(photo, found, settings)
+    seeds = _grain_table(photo, found, number[number > 0])
+    summary = summarise(seeds, found) | {"panicles": len(plants)}
+    if not plants:
+        return Result(summary, {"seeds": seeds}, found.outlines, tuple(messages), found.marks)
+
+    rows, branches, marks = [], [], list(found.marks)
+    necks, tips = (_placed(points, plants) for points in (found.necks, found.tips))
+    for index, plant in enumerate(plants, 1):
+        trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
+        own = np.flatnonzero(seeds["panicle"] == index)
+        grains = {name: column[own] for name, column in seeds.items()}
+        rows.append(
+            {"panicle": index}
+            | _whole_traits(plant, trace, found.scale, profile)
+            | _grain_traits(grains, profile)
+        )
+        for order, branch in enumerate(trace.branches, 1):
+            seeds["branch"][own[branch.grains]] = order
+            lengths = _lengths("branch_length", branch.path, found.scale)
+            branches.append(
+                {"panicle": index, "branch": order, **lengths, "grains_visible": len(branch.grains)}
+            )
+        marks += _marks(trace, f" {index}" * (len(plants) > 1))
+        if has_flag(grains, "cut").any() or _leaves_frame(trace, plant, photo):
+            messages.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
+
+    summary |= _photo_totals(rows)
+    messages += colour_warnings(photo.pixels, found.outlines)
+    tables = {"seeds": seeds, "panicles": _table(rows)}
+    if branches:
+        tables["branches"] = _table(branches)
+    return Result(summary, tables, found.outlines, tuple(messages), tuple(marks))
+
+
+def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
+    seeds = seed_table(photo, found)
+    set_flag(seeds, "unsure", seeds["score"] < CONFIDENT)
+    return seeds | {
+        "panicle": panicle,
+        "branch": np.full(len(panicle), np.nan),
+        "yellowness": yellowness(_colours(seeds)),
+    }
+
+
+def _colours(grains: Table) -> np.ndarray:
+    return np.stack([grains["red"], grains["green"], grains["blue"]], axis=1)
+
+
+def _placed(points: tuple[tuple[float, float], ...], plants: list[Plant]) -> dict[int, np.ndarray]:
+    """The points that a person placed, by the number of the nearest plant. The last one wins."""
+    placed = {}
+    for point in np.array(points):
+        gaps = [np.hypot(*(plant.centres_px(plant.body) - point).T).min() for plant in plants]
+        placed[int(np.argmin(gaps)) + 1] = point
+    return placed
+
+
+def _lengths(name: str, path: np.ndarray, scale: Scale | None) -> Summary:
+    return {
+        f"{name}_px": arc_length(path),
+        f"{name}_mm": arc_length(scale.to_mm(path)) if scale else np.nan,
+    }
+
+
+def _whole_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
+    if trace.detached:
+        density, line = DENSITIES[0], profile.lines[BRANCH]
+    else:
+        density = profile.density(packing(plant, trace.axis))
+        line = profile.lines[density]
+    total, low, high = line.estimate(len(plant.rows))
+    (neck_x, neck_y), (tip_x, tip_y) = trace.axis[[0, -1]].tolist()
+    return {
+        "part": BRANCH if trace.detached else "panicle",
+        **_lengths("panicle_length", trace.axis, scale),
+        "grains_visible": len(plant.rows),
+        "grains_estimated": total,
+        "grains_estimated_low": low,
+        "grains_estimated_high": high,
+        "estimate_basis": line.basis,
+        "density": density,
+        "primary_branches": len(trace.branches) or np.nan,
+        "neck_x_px": neck_x,
+        "neck_y_px": neck_y,
+        "tip_x_px": tip_x,
+        "tip_y_px": tip_y,
+    }
+
+
+def _grain_traits(grains: Table, profile: Profile) -> Summary:
+    used = measurable(grains)
+    sizes = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
+    coloured = np.isfinite(grains["yellowness"])
+    mean_yellowness = _mean(grains["yellowness"][coloured])
+    labels = np.array([label.casefold() for label in grains["label"]])
+    filled = np.isin(labels, _FILLED)[np.isin(labels, _FILLED + _EMPTY)]
+    return {
+        "grains_measured": int(used.sum()),
+        **{f"grain_{size}": _mean(grains[size][used]) for size in sizes},
+        "yellowness": mean_yellowness,
+        "green_percent": 100 * _mean(is_green(_colours(grains))[coloured]),
+        "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
+        "seed_setting_percent": 100 * _mean(filled),
+    }
+
+
+def _photo_totals(rows: list[Summary]) -> Summary:
+    """All of a lone panicle's columns; of several, the sums of their counts."""
+    if len(rows) == 1:
+        return rows[0]
+    counts = ("grains_visible", "grains_estimated")
+    bases = sorted({str(row["estimate_basis"]) for row in rows})
+    totals: Summary = {name: sum(int(row[name]) for row in rows) for name in counts}
+    return totals | {"estimate_basis": ";".join(bases)}
+
+
+def _leaves_frame(trace: Trace, plant: Plant, photo: Photo) -> bool:
+    margin, size = plant.grain_width_px / 2, np.array(photo.pixels.shape[1::-1])
+    return bool(((trace.axis < margin) | (trace.axis > size - margin)).any())
+
+
+def _marks(trace: Trace, suffix: str) -> list[Mark]:
+    return [
+        *(Mark(branch.path) for branch in trace.branches[:-1]),
+        Mark(trace.axis),
+        Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix),
+        Mark(trace.axis[-1:], "tip" + suffix),
+    ]
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def _table(rows: list[Summary]) -> Table:
+    return {
+        name: np.array([row[name] for row in rows], object if isinstance(cell, str) else None)
+        for name, cell in rows[0].items()
+    }

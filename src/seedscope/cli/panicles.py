@@ -1,0 +1,54 @@
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from seedscope.cli.jobs import run_photo_job
+from seedscope.cli.options import Classes, PhotoOptions, SettingsOptions
+from seedscope.errors import UsageError
+
+
+def panicles(
+    batch: PhotoOptions,
+    shared: SettingsOptions,
+    classes: Classes = None,
+    profile: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, help="Your own lines, from 'fit-panicles'."),
+    ] = None,
+    grey_at: Annotated[
+        tuple[int, int] | None,
+        Option(metavar="X Y", min=0, help="Correct colour by the grey card at this pixel."),
+    ] = None,
+) -> None:
+    """Count the grains of rice panicles, and measure their length, density and maturity."""
+    settings = shared.settings("panicles", classes=classes, profile=profile, grey_at=grey_at)
+    run_photo_job(batch, settings)
+
+
+def fit_panicles(
+    results: Annotated[Path, Argument(help="The folder that 'panicles' wrote.")],
+    counts: Annotated[Path, Argument(help="CSV or XLSX: image, and grains or maturity or both.")],
+    out: Annotated[Path, Option("-o", "--out", metavar="FILE", help="Where the profile goes.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+) -> None:
+    """Fit the estimate of hidden grains, and the maturity stages, to your own hand counts."""
+    from seedscope.results.hand_counts import fit_profile
+    from seedscope.results.saved import SavedRun
+
+    if out.exists() and not overwrite:
+        raise UsageError(f"{out} exists. Choose another name, or add --overwrite.")
+    profile, comparisons, notes = fit_profile(SavedRun.open(results), counts)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    profile.save(out)
+    for note in notes:
+        echo(f"Left out. {note}")
+    echo(f"{'':10}{'panicles':>9}{'error before':>14}{'after':>9}")
+    for c in comparisons:
+        after = "  too few: unchanged" if math.isnan(c.after) else f"{c.after:8.1f}%"
+        echo(
+            f"{c.name:10}{c.panicles:9}{c.before:13.1f}%{after}{'  (worse)' * (c.after > c.before)}"
+        )
+    echo("Before: the shipped profile. After: each panicle judged by a fit that left it out.")
+    echo(f"Saved. Use it with: seedscope panicles --profile {out}")

@@ -1,0 +1,130 @@
+"""Which grains hang together: the panicles and detached branches in a photo."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from seedscope.measure.sampling import sample
+from seedscope.outlines import Outlines
+
+CELLS_PER_WIDTH = 4
+"""Plants are traced on a grid with this many cells across a grain."""
+FEWEST_GRAINS = 3
+
+_FAINT_STALK, _SURE_STALK = 0.15, 0.5
+_GAP_CELLS = 7
+"""Parts that come this close are one plant."""
+_LEAST_STALK_AREA = 1.0
+"""In squared grain widths. Loose seeds that merely touch have none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plant:
+    """One panicle or detached branch, with maps of the grid cells round it."""
+
+    rows: np.ndarray
+    """Its grains among the photo's outlines."""
+    grains: Outlines
+    grain_width_px: float
+    origin_px: np.ndarray
+    """(2,) the maps' top left corner."""
+    body: np.ndarray
+    """Mask of its grains and stalks, and of the gaps that had to be bridged."""
+    grain_at: np.ndarray
+    """Each cell's row in `grains`, or -1."""
+    stalks: np.ndarray
+    """Each cell's probability of a stalk."""
+
+    @property
+    def cell_px(self) -> float:
+        return self.grain_width_px / CELLS_PER_WIDTH
+
+    def centres_px(self, mask: np.ndarray) -> np.ndarray:
+        """(K, 2) the centres of the cells in a mask."""
+        return (np.argwhere(mask)[:, ::-1] + 0.5) * self.cell_px + self.origin_px
+
+    def lookup(self, mask: np.ndarray, points_px: np.ndarray) -> np.ndarray:
+        """Whether each of (..., 2) points lies in a mask."""
+        x, y = np.moveaxis((points_px - self.origin_px) / self.cell_px + 1, -1, 0)
+        return sample(np.pad(mask, 1).astype(np.float32), x, y) > 0.5
+
+
+def find_plants(outlines: Outlines, stalks: np.ndarray, shape: tuple[int, ...]) -> list[Plant]:
+    """The plants in a photo of this shape, from left to right. Stray grains belong to none."""
+    size = np.array(shape[1::-1])
+    on_stalk = _touch_stalks(outlines, stalks, stalks.shape[1] / size[0])
+    if not on_stalk.any():
+        return []
+    width_px = float(np.median(outlines.ellipses.width[on_stalk]))
+    cell_px = width_px / CELLS_PER_WIDTH
+    stalk_map = _on_grid(stalks, size / cell_px)
+    relative = outlines.ellipses.width / width_px
+    grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2))
+    grain_at = np.full(stalk_map.shape, -1, np.int32)
+    corners = np.rint((outlines.points / cell_px - 0.5) * 16).astype(np.int32)
+    for row in grain_sized[outlines.visible[grain_sized].argsort()]:
+        cv2.fillPoly(grain_at, [corners[row]], int(row), shift=4)
+
+    body = _bridged((grain_at >= 0) | (stalk_map > _FAINT_STALK))
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(body)
+    x, y = np.clip(outlines.ellipses.centre // cell_px, 0, np.array(body.shape[::-1]) - 1).T
+    part = labels[y.astype(int), x.astype(int)][grain_sized]
+    plants = []
+    for label in np.unique(part[part > 0]):
+        rows = grain_sized[part == label]
+        left, top, width, height = boxes[label, :4]
+        window = np.s_[top : top + height, left : left + width]
+        own = labels[window] == label
+        stalk_area = (stalk_map[window][own] > _SURE_STALK).sum() / CELLS_PER_WIDTH**2
+        if (
+            len(rows) < FEWEST_GRAINS
+            or stalk_area < _LEAST_STALK_AREA
+            or on_stalk[rows].mean() < 0.15
+        ):
+            continue
+        renumbered = np.full(len(outlines) + 1, -1)
+        renumbered[rows] = np.arange(len(rows))
+        origin = np.array([left, top]) * cell_px
+        maps = own, np.where(own, renumbered[grain_at[window]], -1), stalk_map[window] * own
+        plants.append(Plant(rows, outlines[rows], width_px, origin, *maps))
+    return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
+
+
+def _touch_stalks(outlines: Outlines, stalks: np.ndarray, zoom: float) -> np.ndarray:
+    centre = outlines.ellipses.centre[:, None]
+    ring = (centre + 1.2 * (outlines.points - centre)) * zoom
+    return sample(stalks, ring[..., 0], ring[..., 1]).max(axis=1) > 255 * 0.3
+
+
+def _on_grid(stalks: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The highest probability in each cell, since averaging would fade thin stalks."""
+    side = max(1, round(stalks.shape[1] / size[0]))
+    widened = cv2.dilate(stalks, np.ones((side, side), np.uint8))
+    return cv2.resize(widened, np.maximum(np.rint(size), 1).astype(int).tolist()) / np.float32(255)
+
+
+def _bridged(mask: np.ndarray) -> np.ndarray:
+    """The mask as uint8, with a line across the narrowest gap between parts that nearly touch."""
+    body = mask.astype(np.uint8)
+    parts = cv2.connectedComponents(body)[1][mask]
+    cells = np.argwhere(mask)[:, ::-1]
+    if not len(cells):
+        return body
+    _, closest = cv2.distanceTransformWithLabels(
+        1 - body, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    closest -= 1
+    owner = parts[closest]
+    # Where the closest part changes from one cell to the next, two parts face each other.
+    sides = [(np.s_[:-1, :], np.s_[1:, :]), (np.s_[:, :-1], np.s_[:, 1:])]
+    borders = [(a, b, owner[a] != owner[b]) for a, b in sides]
+    ends = np.hstack([[closest[a][border], closest[b][border]] for a, b, border in borders]).T
+    gaps = np.linalg.norm(cells[ends[:, 0]] - cells[ends[:, 1]], axis=1)
+    ends = ends[gaps <= _GAP_CELLS][gaps[gaps <= _GAP_CELLS].argsort()]
+    _, narrowest = np.unique(np.sort(parts[ends], axis=1), axis=0, return_index=True)
+    for start, end in cells[ends[narrowest]].tolist():
+        cv2.line(body, start, end, 1, 2)
+    return body

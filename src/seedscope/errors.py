@@ -11,7 +11,7 @@ class UsageError(SeedscopeError):
 
 _EXTRAS = {
     "train": {"torch", "onnx", "onnxscript", "safetensors"},
-    "web": {"django", "ninja", "whitenoise"},
+    "web": {"django", "dj_database_url", "ninja", "waitress", "whitenoise"},
     "cluster": {"dask", "distributed"},
     "parquet": {"pyarrow"},
 }

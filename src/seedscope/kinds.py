@@ -13,6 +13,9 @@ from seedscope.outlines import Kind, Outlines
 MOST_CONFIDENT = 0.9999
 """A confidence of 1 marks a label that a person gave."""
 
+UNKNOWN = "unknown"
+"""The label of a seed that is unlike every taught class."""
+
 _NAMES = {
     Kind.DISC: r"coin|dis[ck]|reference( dis[ck])?",
     Kind.FOREIGN: r"impurit(y|ie)|foreign( matter| object)?|inert( matter)?|straw|chaff|husk|stone",

@@ -40,6 +40,22 @@ class Settings:
     """Each image is one object."""
     device: str = "cpu"
 
+    rules: Path | None = None
+    """Limits that give grades and alerts."""
+    weight_g: float | None = None
+    """Of all that lies in the photo, for thousand-seed weight."""
+    moisture: float | None = None
+    """Of the weighed seeds, in percent."""
+    standard_moisture: float = 14.0
+    recipe: Path | None = None
+    """For mix: each species' thousand-seed weight and target share."""
+    head_rice_ratio: float = 0.75
+    """For grade: a piece with at least this share of a whole kernel's length counts as whole."""
+    kernel_length_mm: float | None = None
+    """For grade: the length of a whole kernel, where the sample cannot show it."""
+    milled: bool | None = None
+    """For grade: whether the grain is milled rice. By default its colour decides."""
+
     profile: Path | None = None
     """For panicles: a lab's own lines and maturity cut-offs."""
     grey_at: tuple[float, float] | None = None
@@ -61,6 +77,7 @@ class Settings:
                 object.__setattr__(self, field.name, tuple(value))
         self._check_scale()
         self._check_region()
+        self._check_amounts()
         self._check_video()
 
     def to_json(self) -> dict[str, Any]:
@@ -87,6 +104,16 @@ class Settings:
             raise UsageError("--line is X1,Y1,X2,Y2 of two different points, such as 0,0.5,1,0.5.")
         if self.region is not None:
             raise UsageError("Give --line or --region, not both.")
+
+    def _check_amounts(self) -> None:
+        for name in ("weight_g", "kernel_length_mm"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
+        for name in ("moisture", "standard_moisture"):
+            if (value := getattr(self, name)) is not None and not (value == 0 or 1 <= value < 100):
+                raise UsageError(f"--{name.replace('_', '-')} is a percentage such as 14, not {value}.")
+        if not 0.5 < self.head_rice_ratio <= 0.9:
+            raise UsageError("--head-rice-ratio must be over 0.5 and at most 0.9.")
 
     def _check_region(self) -> None:
         match self.region:

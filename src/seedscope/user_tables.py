@@ -12,8 +12,11 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -117,8 +120,9 @@ def read_table(
             readings = [(lines, ".") for lines in _sheets(path, name)]
         else:
             text = path.read_text(encoding="utf-8-sig")
-            readings = [(_split(text, by), mark) for by, mark in _USUAL_DECIMAL_MARK.items()]
-            readings.sort(key=lambda reading: -_regularity(reading[0]))
+            splits = {by: _split(text, by) for by in _USUAL_DECIMAL_MARK}
+            ranked = sorted(splits, key=lambda by: -_regularity(splits[by], by))
+            readings = [(splits[by], _USUAL_DECIMAL_MARK[by]) for by in ranked]
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
     except (UnicodeDecodeError, csv.Error, BadZipFile, KeyError, ParseError) as error:
@@ -126,9 +130,13 @@ def read_table(
             f"{name} is neither UTF-8 text nor a sound XLSX file. "
             "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
         ) from error
-    for lines, mark in readings:
-        if (top := _header_row(lines, required)) is not None:
-            return _table(name, lines[top:], {**required, **(optional or {})}, mark)
+    known = {**required, **(optional or {})}
+    searches = [partial(_row_naming, required, all)]
+    if not required:
+        searches = [partial(_row_naming, known, any), _row_above_values]
+    for search, (lines, mark) in product(searches, readings):
+        if (top := search(lines)) is not None:
+            return _table(name, lines[top:], known, mark)
     wanted = " and ".join(f"'{column}'" for column in required) or "the columns"
     raise UsageError(f"{name} has no header row that names {wanted}. Add one above the values.")
 
@@ -154,10 +162,10 @@ def _split(text: str, delimiter: str) -> _Lines:
     return [(line, row) for line, row in rows if "".join(row).strip(",;|")]
 
 
-def _regularity(lines: _Lines) -> float:
-    """How many rows a delimiter splits alike. Decimal commas split the rows but not the header."""
-    widths = [len(row) for _, row in lines if len(row) > 1]
-    return max((widths.count(width) + width / 1000 for width in set(widths)), default=0)
+def _regularity(lines: _Lines, delimiter: str) -> float:
+    """How many rows a delimiter splits alike. Commas lose a tie, as numbers and titles hold them."""
+    widths = Counter(len(row) for _, row in lines if len(row) > 1)
+    return max((count - 0.5 * (delimiter == ",") for count in widths.values()), default=0)
 
 
 def _sheets(path: Path, name: str) -> list[_Lines]:
@@ -192,14 +200,22 @@ def _shown(cell: Any) -> str:
     return "" if value is None else _tidy(str(value))
 
 
-def _header_row(lines: _Lines, required: Mapping[str, Sequence[str]]) -> int | None:
-    spellings = [{fold(s) for s in (column, *others)} for column, others in required.items()]
+def _row_naming(
+    columns: Mapping[str, Sequence[str]], enough: Callable[[Iterable[object]], bool], lines: _Lines
+) -> int | None:
+    """The row that names all or any of the columns. Of several, the first that names most."""
+    spellings = [{fold(s) for s in (column, *others)} for column, others in columns.items()]
+    named = {}
     for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
-        if required:
-            if all(names & {fold(cell) for cell in row} for names in spellings):
-                return index
-            continue
-        # A title leaves most of the columns below it without a name. The first may be a row number.
+        found = [not names.isdisjoint(map(fold, row)) for names in spellings]
+        if enough(found):
+            named[index] = sum(found), len({*row} - {""})
+    return max(named, key=named.__getitem__, default=None)
+
+
+def _row_above_values(lines: _Lines) -> int | None:
+    """A title leaves columns below it without a name; a header only that of the row numbers."""
+    for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
         below = [cells for _, cells in lines[index + 1 :][:_TITLE_ROWS]]
         used = [i for cells in below for i, cell in enumerate(cells) if cell]
         usual = {i for i in used if used.count(i) > len(below) / 2}

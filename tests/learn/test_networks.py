@@ -23,9 +23,9 @@ def test_an_exported_model_agrees_with_its_original_and_can_be_trained_again(tmp
     torch.manual_seed(0)
     network = Network(Design(name, CPU_WIDTHS[name] / 2, ("rye", "vetch")))
     pixels = torch.randint(256, (1, 96, 160, 3), dtype=torch.uint8)
+    # With fresh batch statistics the signal fades, and anything would agree.
+    torch.optim.swa_utils.update_bn([pixels], network)
     with torch.no_grad():
-        for _ in range(20):  # With fresh batch statistics the signal fades, and anything agrees.
-            network(pixels)
         expected = network.eval()(pixels).numpy()
     assert expected.shape == (1, head.CHANNELS + 2, 24, 40)
     assert expected.std(axis=(2, 3)).min() > 0.005

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+from seedscope.analyses.labelling import class_summary, labelled_seeds, unknown_messages
 from seedscope.analyses.traits import seed_table, summarise
+from seedscope.analyses.verdicts import apply_rules
+from seedscope.analyses.weighing import weigh
 from seedscope.images import Photo
 from seedscope.result import Found, Result
 from seedscope.settings import Settings
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
-    found = found.numbered()
+    return apply_rules(measure_seeds(photo, found, settings), settings)
+
+
+def measure_seeds(photo: Photo, found: Found, settings: Settings) -> Result:
+    """Traits, classes and thousand-seed weight, before any rules."""
+    found = labelled_seeds(photo, found, settings)
     table = seed_table(photo, found)
+    weights, doubts = weigh(table, settings)
     return Result(
-        summarise(table, found), {"seeds": table}, found.outlines, found.messages, found.marks
+        summarise(table, found) | class_summary(table["label"], settings) | weights,
+        {"seeds": table},
+        found.outlines,
+        (*found.messages, *unknown_messages(table["label"]), *doubts),
+        found.marks,
     )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
 
 from seedscope.analyses import JOBS
@@ -123,16 +123,16 @@ class _Batch:
     def follow(self, paths: list[Path], present: list[Source]) -> None:
         """Analyse each photo once its file has stopped changing."""
         written: set[Source] = set()
-        report_due = time.monotonic()
+        report_due = monotonic()
         while True:
-            time.sleep(_POLL_S)
+            sleep(_POLL_S)
             before, present = set(present), discover(paths)[0]
             ready = [source for source in present if source in before and source not in written]
-            written.update(self.analyse(ready, time.time_ns() - _PATIENCE_S * 10**9))
+            written.update(self.analyse(ready, time_ns() - _PATIENCE_S * 10**9))
             stale = written and not self.folder.facts["finished"]
-            if stale and time.monotonic() >= report_due:
+            if stale and monotonic() >= report_due:
                 self.folder.finish()
-                report_due = time.monotonic() + _REPORT_EVERY_S
+                report_due = monotonic() + _REPORT_EVERY_S
 
 
 def _absolute(options: Options) -> Options:

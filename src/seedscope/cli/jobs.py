@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import sys
 import textwrap
 from collections import Counter
@@ -17,6 +18,8 @@ from seedscope.settings import Settings
 if TYPE_CHECKING:
     from seedscope.batch import Progress
     from seedscope.results.saved import SavedRun
+
+_GO_ON = "The same command, without --overwrite, goes on from here."
 
 
 def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
@@ -50,8 +53,15 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
                 progress=tell,
             )
     except KeyboardInterrupt:
-        typer.echo("Stopped. The same command, without --overwrite, goes on from here.", err=True)
+        typer.echo(f"Stopped. {_GO_ON}", err=True)
         raise typer.Exit(130) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        typer.echo(
+            f"Cannot write to {options.out}: {error.strerror}. Make room. {_GO_ON}", err=True
+        )
+        raise typer.Exit(1) from None
     if resumed and not options.quiet:
         typer.echo(f"Resumed: {_photos(resumed)} done earlier.")
     conclude(saved, options.quiet)

@@ -21,6 +21,7 @@ def _file(panel: str, text: str, metavar: str = "FILE") -> Any:
 
 
 _SCALE, _FINDING, _RESULTS, _RUNNING = "Scale (one at most)", "Finding", "Results", "Running"
+_WEIGHING = "Thousand-seed weight"
 
 Out = Annotated[Path, Option("-o", "--out", metavar="FOLDER", help="Where the results go.")]
 Overwrite = Annotated[
@@ -28,6 +29,9 @@ Overwrite = Annotated[
 ]
 Classes = Annotated[
     Path | None, Option(metavar="MODEL", help="Label each seed with a model from 'teach'.")
+]
+Rules = Annotated[
+    Path | None, Option(metavar="FILE", exists=True, help="Limits for grades and alerts, in TOML.")
 ]
 Crops = Annotated[bool, Option("--crops", help="Each image is one object.")]
 Model = Annotated[Path | None, _file(_FINDING, "A detector in place of the shipped one.", "MODEL")]
@@ -68,6 +72,21 @@ class SettingsOptions:
         if self.region is not None:
             values["region"] = tuple(_number(side, "--region") for side in self.region.split(","))
         return Settings(**values)
+
+
+@dataclass(frozen=True)
+class WeighingOptions:
+    """For thousand-seed weight. A sample sheet can give each photo its own values."""
+
+    weight_g: Annotated[
+        float | None, _option(_WEIGHING, "Weight of the seeds in each photo.", metavar="GRAMS")
+    ] = None
+    moisture: Annotated[
+        float | None, _option(_WEIGHING, "Their moisture when weighed.", metavar="PERCENT")
+    ] = None
+    standard_moisture: Annotated[
+        float, _option(_WEIGHING, "The moisture to convert to; 14 if not given.", metavar="PERCENT")
+    ] = Settings.standard_moisture
 
 
 @dataclass(frozen=True)

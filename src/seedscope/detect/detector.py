@@ -39,7 +39,7 @@ class OutlineDetector:
     ) -> Detection:
         least_score = least_score or LEAST_SCORE
         viewer = Viewer(
-            self._cells,
+            self.cells,
             Pyramid(pixels),
             min(least_score, _CANDIDATE_SCORE),
             stalks,
@@ -51,5 +51,5 @@ class OutlineDetector:
             outlines[outlines.score >= least_score], (views[0].scale,), views[0].stalks
         )
 
-    def _cells(self, pixels: np.ndarray) -> np.ndarray:
+    def cells(self, pixels: np.ndarray) -> np.ndarray:
         return self.session.run(None, {"pixels": pixels[None]})[0][0]

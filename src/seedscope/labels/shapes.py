@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +107,6 @@ class LabelledPhoto:
     def boxes(self) -> np.ndarray:
         return np.reshape([shape.box for shape in self.shapes], (-1, 4))
 
-    @property
+    @cached_property
     def outlines(self) -> Outlines:
         return Outlines.certain([shape.outline for shape in self.shapes])

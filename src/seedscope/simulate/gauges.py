@@ -12,8 +12,8 @@ from seedscope.measure.lens import Lens
 from seedscope.measure.sampling import sample
 from seedscope.measure.scale import project
 from seedscope.outlines import Outlines, unit_circle
-from seedscope.simulate.chance import rotation
 from seedscope.sheet.layout import DICTIONARY, FRAME, MARKERS, PATCHES
+from seedscope.simulate.chance import rotation
 
 _FINE = 8
 

@@ -52,7 +52,7 @@ class Sightings:
 
 
 def unlikeness(look: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """About 1 for two views of a seed. It grows slowly, since seeds also tumble and change light."""
+    """About 1 for two views of a seed. It grows slowly, as seeds also tumble and light changes."""
     return 3 * np.log1p(((look - other) ** 2).sum(axis=-1) / 6)
 
 

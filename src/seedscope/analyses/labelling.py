@@ -1,0 +1,108 @@
+"""Taught classes on a photo's seeds, and the purity that follows from them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from seedscope.images import Photo
+from seedscope.kinds import UNKNOWN, kind_of
+from seedscope.outlines import Ellipses, Kind, Outlines
+from seedscope.result import Found, Summary
+from seedscope.settings import Settings
+
+MAX_CONFIDENCE = 0.9999
+"""Of any prediction. A confidence of 1 marks the label that a person gave."""
+_RECOGNISED = 0.95
+
+
+def label_found(photo: Photo, found: Found, settings: Settings) -> Found:
+    """The same objects with the labels of `settings.classes`, if any. A person's label stays."""
+    if not settings.classes:
+        return found
+    from seedscope.classify import load_classes
+
+    model, outlines = load_classes(settings.classes), found.outlines
+    chances = model.probabilities(photo.pixels, outlines, local_scales(found))
+    kept = stated(outlines)
+    label = np.where(kept, outlines.label, np.array(model.labels, object)[chances.argmax(axis=1)])
+    confidence = np.where(kept, 1, np.minimum(chances.max(axis=1), MAX_CONFIDENCE))
+    return replace(found, outlines=replace(outlines, label=label, confidence=confidence))
+
+
+def labelled_seeds(photo: Photo, found: Found, settings: Settings) -> Found:
+    """The seeds in reading order, with their classes.
+
+    What the detector takes for foreign matter is a seed after all if it matches a taught class.
+    """
+    if not settings.classes:
+        return found.numbered()
+    found = label_found(photo, found, settings)
+    outlines = found.outlines
+    taught = [name != UNKNOWN and kind_of(name) == Kind.SEED for name in outlines.label]
+    rescued = np.array(taught, bool) & (outlines.confidence > _RECOGNISED)
+    kinds = outlines.kinds.copy()
+    kinds[rescued & (outlines.kind == Kind.FOREIGN)] = np.eye(len(Kind))[Kind.SEED]
+    return replace(found, outlines=replace(outlines, kinds=kinds)).numbered()
+
+
+def stated(outlines: Outlines) -> np.ndarray:
+    """Mask of the objects that a person has labelled."""
+    return (outlines.label != "") & (outlines.confidence == 1)
+
+
+def local_scales(found: Found) -> np.ndarray | None:
+    """(N,) millimetres a pixel at each object, which differ under a tilted camera."""
+    if not found.scale:
+        return None
+    area_mm2 = Ellipses.of(found.scale.to_mm(found.outlines.points)).area
+    return np.sqrt(np.maximum(area_mm2, 1e-12) / np.maximum(found.outlines.ellipses.area, 1e-9))
+
+
+def class_counts(labels: np.ndarray, settings: Settings) -> dict[str, int]:
+    """Seeds by class: every class of the model, even with none, then any other label in use."""
+    counts = Counter(labels[labels != ""])
+    names: tuple[str, ...] = ()
+    if settings.classes:
+        from seedscope.classify import load_classes
+
+        names = load_classes(settings.classes).labels
+    return {name: counts[name] for name in (*names, *sorted(counts))}
+
+
+def class_shares(counts: dict[str, int]) -> Summary:
+    total = sum(counts.values())
+    summary: Summary = {f"count_{name}": count for name, count in counts.items()}
+    return summary | {f"percent_{n}": 100 * c / total if total else np.nan for n, c in counts.items()}
+
+
+def purity(labels: np.ndarray) -> Summary:
+    """The commonest class, and how much of the lot is something else."""
+    counts = Counter(labels[labels != ""])
+    total, unknown = counts.total(), counts.pop(UNKNOWN, 0)
+    main, pure = max(sorted(counts.items()), key=lambda pair: pair[1], default=("", 0))
+    return {
+        "main_class": main,
+        "purity_percent": 100 * pure / total if total else np.nan,
+        "off_types": total - pure,
+        "unknown": unknown,
+    }
+
+
+def class_summary(labels: np.ndarray, settings: Settings) -> Summary:
+    """Purity and the share of each class, or nothing where no classes are in play."""
+    if not settings.classes and not (settings.model and labels.any()):
+        return {}
+    return purity(labels) | class_shares(class_counts(labels, settings))
+
+
+def unknown_messages(labels: np.ndarray) -> tuple[str, ...]:
+    unknown = int((labels == UNKNOWN).sum())
+    if unknown < max(5, len(labels) / 3):
+        return ()
+    return (
+        f"{unknown} of {len(labels)} seeds are unlike every taught class. If they belong to one, "
+        "teach again with photos taken like this one.",
+    )

@@ -1,0 +1,81 @@
+"""Labelled seeds from a folder that holds a folder of photos for each class."""
+
+from __future__ import annotations
+
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from seedscope.analyses.common import find
+from seedscope.analyses.labelling import local_scales
+from seedscope.analyses.traits import HIDDEN_BELOW
+from seedscope.classify.teaching import Examples
+from seedscope.errors import SeedscopeError, UsageError
+from seedscope.images import Photo, read_photo
+from seedscope.images.discovery import Source, discover
+from seedscope.kinds import UNKNOWN, kind_of
+from seedscope.measure.quality import cut_by_frame
+from seedscope.outlines import Outlines
+from seedscope.settings import Settings
+
+
+def find_examples(
+    folder: Path, settings: Settings, note: Callable[[str], None] = warnings.warn
+) -> Iterator[Examples]:
+    """The seeds of each photo in turn. `note` hears of every photo that gave none or a warning."""
+    for name, sources in _class_folders(folder, note).items():
+        seeds = 0
+        for source in sources:
+            try:
+                photo = read_photo(source.path, source.page)
+            except SeedscopeError as error:
+                note(f"Skipped {source.name}: {error}")
+                continue
+            found = find(photo, settings)
+            if not settings.crops:
+                found = replace(found, outlines=_typical(photo, found.outlines, name))
+                note(" ".join([f"{source.name}: {len(found.outlines)} seeds.", *found.messages]))
+            elif not len(found.outlines):
+                note(f"Skipped {source.name}: it shows no object.")
+            seeds += len(found.outlines)
+            labels = [name] * len(found.outlines)
+            yield Examples(photo.pixels, found.outlines, labels, local_scales(found))
+        if not seeds:
+            advice = "" if settings.crops else " If each image is one seed, add --crops."
+            raise UsageError(f"No seeds were found in {folder / name}.{advice}")
+
+
+def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[Source]]:
+    sources, notes = discover([folder])
+    classes = defaultdict(list)
+    for source in sources:
+        name, in_folder, _ = source.name.partition("/")
+        # macOS hands out accents as separate characters, and people type them joined.
+        classes[unicodedata.normalize("NFC", name).strip() if in_folder else ""].append(source)
+    if loose := classes.pop("", None):
+        notes.append(f"Skipped {len(loose)} photos that lie in no class's folder.")
+    if len(classes) < 2:
+        raise UsageError(f"{folder} must hold a folder of photos for each of two or more classes.")
+    if any(name.casefold() == UNKNOWN for name in classes):
+        raise UsageError(f"'{UNKNOWN}' is the label of untaught seeds. Rename that folder.")
+    for text in notes:
+        note(text)
+    return classes
+
+
+def _typical(photo: Photo, outlines: Outlines, name: str) -> Outlines:
+    """The objects that stand for a lot: not its dirt and debris, and in full view if enough are."""
+    if not len(outlines):
+        return outlines
+    kinds, size = outlines.kind, np.sqrt(outlines.ellipses.area)
+    common = np.bincount(kinds)[kinds] >= len(kinds) / 4
+    # Weighted by area, so that any number of specks cannot pass for the lot.
+    usual = np.quantile(size, 0.5, weights=size**2, method="inverted_cdf")
+    of_lot = (common | (kinds == kind_of(name))) & (size > usual / 3)
+    clear = of_lot & (outlines.visible >= HIDDEN_BELOW) & ~cut_by_frame(photo.pixels, outlines)
+    return outlines[clear if clear.sum() >= min(20, of_lot.sum() / 2) else of_lot]

@@ -1,0 +1,51 @@
+"""Grades and alerts on a job's result, from the rules file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from seedscope.analyses.traits import has_flag
+from seedscope.result import Result, Summary, Table
+from seedscope.rules import Rules, load_rules
+from seedscope.settings import Settings
+
+_OUTLINE_TRAITS = ("length", "width", "area", "perimeter", "rect_", "aspect", "roundness", "solid")
+
+
+def apply_rules(result: Result, settings: Settings) -> Result:
+    if not settings.rules:
+        return result
+    rules, seeds, summary = load_rules(settings.rules), result.tables["seeds"], result.summary
+    if rules.seed_grades:
+        seeds = seeds | {"grade": grade_seeds(rules, seeds)}
+        summary = summary | grade_shares(rules, Counter(seeds["grade"]))
+    # A detector's own classes have columns only in the photos that show them.
+    absent = {
+        column: 0
+        for column in rules.sample_columns
+        if settings.model and not settings.classes and column.startswith(("count_", "percent_"))
+    }
+    summary = summary | rules.judge_sample({**absent, **summary})
+    return replace(result, summary=summary, tables=result.tables | {"seeds": seeds})
+
+
+def grade_seeds(rules: Rules, seeds: Table) -> np.ndarray:
+    """Each seed's grade. One that is partly out of view is not graded by its guessed outline."""
+    guessed = has_flag(seeds, "cut", "hidden")
+    known = {
+        column: np.where(guessed, np.nan, values) if column.startswith(_OUTLINE_TRAITS) else values
+        for column, values in seeds.items()
+    }
+    return rules.grade_seeds(known)
+
+
+def grade_shares(rules: Rules, counts: Counter[str]) -> Summary:
+    """Each seed grade's share of the seeds that have one."""
+    graded = counts.total() - counts[""]
+    return {
+        f"grade_{name}_percent": 100 * counts[name] / graded if graded else np.nan
+        for name in rules.seed_grade_names
+    }

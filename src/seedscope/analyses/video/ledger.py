@@ -1,0 +1,171 @@
+"""Measure each tracked object when it shows best, and make its row when it has gone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from seedscope.analyses.traits import HIDDEN_BELOW, seed_table, set_flag
+from seedscope.analyses.video.seed import WHOLE, Seed, View
+from seedscope.images import Photo
+from seedscope.measure.disc import separate_discs
+from seedscope.measure.edges import snap
+from seedscope.measure.quality import cut_by_frame
+from seedscope.measure.scale import Scale
+from seedscope.measure.sharpness import edge_blur
+from seedscope.outlines import POINTS, Kind, Outlines
+from seedscope.result import Found, Table
+from seedscope.settings import Settings
+from seedscope.track.tracker import Step
+
+_LOOK_EVERY = 3
+"""Views come from every third frame: neighbouring frames add little, and a batch is cheap."""
+
+
+class Ledger:
+    def __init__(self, settings: Settings) -> None:
+        self.closed: list[Seed] = []
+        """Seeds that are counted and gone. Whoever makes their rows empties this."""
+        self.sightings = self.strays = 0
+        """All detections, and those that no confirmed track took up."""
+        self._seeds: dict[int, Seed] = {}
+        self._grading = settings.grading
+        self._classes = None
+        if settings.classes:
+            from seedscope.classify import load_classes
+
+            self._classes = load_classes(settings.classes)
+        self._frames = 0
+
+    @property
+    def waiting(self) -> int:
+        """Counted seeds that have no row yet."""
+        counted = [s for s in self._seeds.values() if s.counted_s is not None and not s.closed]
+        return sum(not seed.is_foreign for seed in counted + self.closed if seed.doubts <= 0)
+
+    def gets_row(self, seed: Seed) -> bool:
+        return seed.doubts <= 0 and (self._grading or not seed.is_foreign)
+
+    def note(self, step: Step, outlines: Outlines, time_s: float) -> list[Seed]:
+        """The Seed of each of a frame's objects."""
+        votes = outlines.kinds * outlines.visible[:, None] ** 4
+        seeds = []
+        for serial, vote in zip(step.serial.tolist(), votes, strict=True):
+            seed = self._seeds.get(serial) or self._seeds.setdefault(serial, Seed(time_s, time_s))
+            if not seed.closed:
+                seed.last_seen_s = time_s
+                seed.frames_seen += 1
+                seed.kinds += vote
+            seeds.append(seed)
+        return seeds
+
+    def vet(self, seeds: Sequence[Seed], outlines: Outlines, genuine: Outlines) -> None:
+        """Doubt those of the objects that have no counterpart among the `genuine` ones."""
+        distance = KDTree(genuine.ellipses.centre).query(outlines.ellipses.centre)[0]
+        for seed, kept in zip(seeds, distance < outlines.ellipses.width / 3, strict=True):
+            seed.doubts += -1 if kept else 1
+
+    def look(
+        self, seeds: Sequence[Seed], photo: Photo, outlines: Outlines, setup: Found, frame: int
+    ) -> None:
+        """Measure and classify the objects that show better now than they did before."""
+        self._frames += 1
+        due = self._frames % _LOOK_EVERY == 1
+        rows = [i for i, seed in enumerate(seeds) if not seed.closed and (due or not seed.views)]
+        if not rows:
+            return
+        quality = _quality(photo.pixels, outlines[rows], setup.scale).tolist()
+        wanted = {row: q for row, q in zip(rows, quality, strict=True) if seeds[row].wants(q)}
+        if not wanted:
+            return
+        chosen = outlines[list(wanted)]
+        if (chosen.kinds[:, Kind.DISC] > 0.5).any():
+            self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
+        chosen = snap(photo.pixels, chosen)
+        table = seed_table(photo, replace(setup, outlines=chosen))
+        columns = (column.tolist() for column in table.values())
+        for i, (row, *cells) in enumerate(zip(wanted, *columns, strict=True)):
+            row_cells = dict(zip(table, cells, strict=True)) | {"frame": frame}
+            view = View(wanted[row], row_cells, chosen.points[i].copy(), float(chosen.visible[i]))
+            seeds[row].keep(view)
+        for row, votes in zip(wanted, self._votes(photo, chosen, setup.scale), strict=True):
+            seeds[row].vote(votes, whole=wanted[row] > 1)
+
+    def settle(self, step: Step, time_s: float) -> None:
+        """Take in which tracks were confirmed, counted and lost."""
+        for serial, identity in step.confirmed.items():
+            if serial in self._seeds:
+                self._seeds[serial].track = identity
+        for serial in step.counted:
+            self._seeds[serial].counted_s = time_s
+        # One that only grazed the view stays open, as it may yet return and show itself whole.
+        seen_off = [self._seeds[serial] for serial in step.left if serial in self._seeds]
+        ended = [self._seeds.pop(serial) for serial in step.ended if serial in self._seeds]
+        self.sightings += len(step.serial)
+        self.strays += sum(seed.frames_seen for seed in ended if not seed.track)
+        for seed in [seed for seed in seen_off if seed.seen_whole] + ended:
+            if seed.counted_s is not None and not seed.closed:
+                seed.closed = True
+                if self.gets_row(seed):
+                    self.closed.append(seed)
+
+    def _votes(self, photo: Photo, chosen: Outlines, scale: Scale | None) -> list[dict[str, float]]:
+        if self._classes is None:
+            labels = zip(chosen.label, chosen.confidence.tolist(), strict=True)
+            return [{label: confidence} if label else {} for label, confidence in labels]
+        mm_per_px = scale.mm_per_px if scale else None
+        probabilities = self._classes.probabilities(photo.pixels, chosen, mm_per_px)
+        return [dict(zip(self._classes.labels, row, strict=True)) for row in probabilities.tolist()]
+
+
+def rows_of(seeds: Sequence[Seed], template: Table, scale: Scale | None) -> tuple[Table, Outlines]:
+    """The seeds' rows, with the columns of an empty seeds table and then the video's own."""
+    views = [seed.view for seed in seeds]
+    rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
+    types = {name: column.dtype for name, column in template.items()} | _OWN_COLUMNS
+    table = {name: np.array([row[name] for row in rows], kind) for name, kind in types.items()}
+    if scale:
+        _fill_millimetres(table, scale.mm_per_px)
+    kinds = np.reshape([seed.kinds / seed.kinds.sum() for seed in seeds], (-1, len(Kind)))
+    kinds[:, Kind.SEED] += kinds[:, Kind.DISC]
+    kinds[:, Kind.DISC] = 0
+    table["label"][:] = [seed.label for seed in seeds]
+    table["confidence"][:] = [seed.confidence for seed in seeds]
+    outlines = replace(
+        Outlines.certain([view.points for view in views], visible=[view.visible for view in views]),
+        score=table["score"],
+        kinds=kinds,
+        label=table["label"].copy(),
+        confidence=table["confidence"].copy(),
+    )
+    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
+    return table, outlines
+
+
+_OWN_COLUMNS = {"frame": int, "track": int} | dict.fromkeys(
+    ("first_seen_s", "counted_s", "last_seen_s"), float
+) | {"frames_seen": int}
+
+
+def _quality(pixels: np.ndarray, outlines: Outlines, scale: Scale | None) -> np.ndarray:
+    """A whole view beats a partial one, one with a scale one without, and then the sharper."""
+    quality = outlines.visible / 2.0
+    whole = (outlines.visible >= HIDDEN_BELOW) & ~cut_by_frame(pixels, outlines)
+    if whole.any():
+        around = np.tile(np.arange(0, POINTS, POINTS // 8), (whole.sum(), 1))
+        blur_px, contrast = edge_blur(pixels, outlines[whole], around)
+        # Where a neighbour touches there is little contrast, and no edge to judge.
+        blur_px = np.average(blur_px, axis=1, weights=contrast**2).clip(0.3, 30)
+        quality[whole] = WHOLE * (2 if scale else 1) - np.log(blur_px)
+    return quality
+
+
+def _fill_millimetres(table: Table, mm_per_px: float) -> None:
+    """For seeds that went by before the disc came into view."""
+    for name, values in table.items():
+        size, _, unit = name.rpartition("_")
+        if unit in ("mm", "mm2") and (missing := np.isnan(values)).any():
+            values[missing] = table[f"{size}_px"][missing] * mm_per_px ** (len(unit) - 1)

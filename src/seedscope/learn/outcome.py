@@ -1,0 +1,70 @@
+"""What training reports, while it runs and at its end."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from seedscope import plots
+from seedscope.evaluate.matching import Scores
+from seedscope.results.rows import table_of
+from seedscope.results.section import Section
+
+
+@dataclass(frozen=True)
+class Progress:
+    share: float
+    """From 0 to 1."""
+    message: str
+
+
+class Round(NamedTuple):
+    seconds: float
+    loss: float
+    held_out_loss: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    before: Scores
+    """The old model's, on the held-out photos."""
+    after: Scores
+    worse: bool
+    """Whether the new model's F1 is the lower one."""
+    labels: list[str]
+    learned_from: int
+    held_out: list[str]
+    rounds: list[Round]
+    stopped_early: bool
+    notes: list[str]
+
+    def sections(self) -> list[Section]:
+        rows = [
+            {"model": name} | {key: value for key, value in asdict(scores).items() if value is not None}
+            for name, scores in (("old", self.before), ("new", self.after))
+        ]
+        text = [
+            f"Photos learned from: {self.learned_from}. Held out: {len(self.held_out)}.",
+            f"Labels: {', '.join(self.labels)}.",
+            *self.notes,
+        ]
+        if self.worse:
+            text.append(
+                "The new model is WORSE than the old one at finding the held-out objects. Check "
+                "that every seed is labelled, add photos, or train for longer."
+            )
+        seconds, loss, held_out_loss = zip(*self.rounds, strict=True)
+        best = min(self.rounds, key=lambda done: done.held_out_loss)
+        ending = "stopped early" if self.stopped_early else "ended"
+        return [
+            Section(
+                "Training",
+                f"Training {ending} after {seconds[-1]:.0f} s. The model has the weights with the "
+                f"lowest held-out loss, from {best.seconds:.0f} s.",
+                plots=[
+                    plots.scatter(seconds, loss, "Seconds", "Training loss", joined=True),
+                    plots.scatter(seconds, held_out_loss, "Seconds", "Held-out loss", joined=True),
+                ],
+            ),
+            Section("Scores on the held-out photos", " ".join(text), table=table_of(rows)),
+        ]

@@ -1,0 +1,1 @@
+"""The web app: a Django project of one app, and the only package that knows Django."""

@@ -1,0 +1,199 @@
+"""Run the core on a photo, and keep its one result in step with people's corrections."""
+
+from __future__ import annotations
+
+import math
+import secrets
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+from seedscope import images
+from seedscope.analyses.common import describe, find
+from seedscope.errors import SeedscopeError
+from seedscope.measure.sampling import shrink
+from seedscope.result import Found, Result
+from seedscope.results.overlay import encode
+from seedscope.results.samples import load_samples
+from seedscope.web import stored
+from seedscope.web.doubts import photo_doubt
+from seedscope.web.edits import Edit, correct
+from seedscope.web.models import Analysis, Correction, Job, Photo, State
+from seedscope.web.tasks import Report
+
+_VIEW_PX, _THUMBNAIL_PX = 6000, 560
+
+Change = Callable[[Photo, list[Correction]], Sequence[Any]]
+"""Alters a photo's record or its corrections in memory, and returns the corrections to save."""
+
+
+class NoResult(SeedscopeError):
+    def __init__(self) -> None:
+        super().__init__("This photo has no result at present. It may be being analysed again.")
+
+
+def analyse(photo: Photo, report: Report) -> None:
+    """The worker's part: find the objects, and apply the corrections that earlier runs got."""
+    try:
+        (_analyse_video if photo.batch.job == Job.VIDEO else _analyse_photo)(photo, report)
+    except SeedscopeError as error:
+        raise SeedscopeError(str(error).replace(photo.original.name, photo.name)) from error
+
+
+def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None = None) -> None:
+    """Save a change together with the result that it gives, or neither.
+
+    The work is done with no lock held. If somebody else saved first, it is done again on top of
+    theirs, so neither change is lost.
+    """
+    while True:
+        photo.refresh_from_db()
+        if photo.state != State.DONE:
+            raise NoResult
+        corrections = list(photo.corrections.all())
+        changed = change(photo, corrections)
+        if photo.batch.job == Job.VIDEO:
+            result = _named(photo, result_of(photo))
+        else:
+            found = stored.unpack(_blob(photo, "found"))
+            result = _describe(photo, read_cached(photo), found, corrections)
+        if check:
+            check(result)
+        if _save(photo, result, changed):
+            return photo.refresh_from_db()
+
+
+def result_of(photo: Photo) -> Result:
+    return stored.unpack(_blob(photo, "result"))
+
+
+def found_in(photo: Photo) -> Found:
+    """What the model found, with the corrections."""
+    return correct(stored.unpack(_blob(photo, "found")), _edits(photo.corrections.all()))
+
+
+def read(photo: Photo) -> images.Photo:
+    return images.read_photo(photo.original, photo.page)
+
+
+def read_cached(photo: Photo) -> images.Photo:
+    """For review, where one photo gets many edits in a row."""
+    return _read_cached(photo.original, photo.page)
+
+
+_read_cached = lru_cache(maxsize=2)(images.read_photo)
+
+
+def _blob(photo: Photo, name: str) -> bytes:
+    row = Analysis.objects.filter(photo=photo, photo__state=State.DONE).values_list(name).first()
+    if not row:
+        raise NoResult
+    return row[0]
+
+
+def _edits(corrections: Sequence[Correction]) -> list[Edit]:
+    return [Edit(**correction.edit) for correction in corrections if not correction.undone]
+
+
+def _describe(
+    photo: Photo, picture: images.Photo, found: Found, corrections: list[Correction]
+) -> Result:
+    found = correct(replace(found, sample=photo.given_sample or found.sample), _edits(corrections))
+    options = photo.batch.settings
+    if sheet := photo.batch.file("samples"):
+        samples = load_samples(sheet)
+        weighing: dict[str, Any] = samples.weighing(samples.row_of(photo.name, found.sample))
+        options = replace(options, **weighing)
+    return describe(picture, found, options)
+
+
+def _named(video: Photo, result: Result) -> Result:
+    sample = video.given_sample or result.summary.get("sample", "")
+    return replace(result, summary=result.summary | {"sample": sample})
+
+
+def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs: bytes) -> bool:
+    """False, with nothing saved, if the photo has changed since it was read."""
+    blobs["result"] = stored.pack(result)
+    summary = {
+        name: cell.item() if isinstance(cell, np.generic) else cell
+        for name, cell in result.summary.items()
+        if (cell != "" if isinstance(cell, str) else math.isfinite(cell))
+    }
+    sample, cells = str(summary.get("sample", "")), {}
+    if sheet := photo.batch.file("samples"):
+        samples = load_samples(sheet)
+        if (row := samples.row_of(photo.name, sample)) is not None:
+            sample, cells = samples.name(row), samples.cells(row)
+    as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
+    with transaction.atomic():
+        if not Photo.objects.filter(**as_read).update(
+            state=State.DONE,
+            revision=F("revision") + 1,
+            status=result.status,
+            message=result.row["message"],
+            count=summary.get("count"),
+            doubt=photo_doubt(result),
+            summary=summary,
+            sample=sample,
+            sheet=cells,
+            given_sample=photo.given_sample,
+            size_px=photo.size_px,
+        ):
+            return False
+        if not Analysis.objects.filter(photo=photo).update(**blobs):
+            Analysis.objects.create(photo=photo, **blobs)
+        for correction in corrections:
+            correction.save()
+    return True
+
+
+def _write_pictures(photo: Photo, pixels: np.ndarray) -> None:
+    """Upright sRGB JPEGs, since browsers open neither TIFF nor HEIC."""
+    for name, longest_px in (("view.jpg", _VIEW_PX), ("thumb.jpg", _THUMBNAIL_PX)):
+        if not (photo.folder / name).exists():
+            pixels = shrink(pixels, longest_px)[0]
+            draft = photo.folder / f"draft-{secrets.token_hex(4)}"
+            draft.write_bytes(encode(pixels))
+            draft.replace(photo.folder / name)
+
+
+def _analyse_photo(photo: Photo, report: Report) -> None:
+    picture = read(photo)
+    found = find(picture, photo.batch.settings, threads=settings.THREADS)
+    _write_pictures(photo, picture.pixels)
+    while current := _still_waiting(photo):
+        current.size_px = picture.pixels.shape[1::-1]
+        result = _describe(current, picture, found, list(current.corrections.all()))
+        _save(current, result, found=stored.pack(found))
+
+
+def _analyse_video(video: Photo, report: Report) -> None:
+    from seedscope.batch.video import ANNOTATED, TRACKS, Progress, analyse_video
+
+    def follow(progress: Progress) -> None:
+        _write_pictures(video, progress.frame.pixels)
+        report(progress.share or 0)
+
+    with tempfile.TemporaryDirectory(dir=video.folder) as scratch:
+        annotated, tracks = Path(scratch, ANNOTATED), Path(scratch, TRACKS)
+        options = video.batch.settings
+        result = analyse_video(
+            video.original, options, annotated, follow, tracks=tracks, threads=settings.THREADS
+        )
+        for path in (annotated, tracks):
+            path.replace(video.folder / path.name)
+    while current := _still_waiting(video):
+        _save(current, _named(current, result), found=b"")
+
+
+def _still_waiting(photo: Photo) -> Photo | None:
+    return Photo.objects.filter(pk=photo.pk, run=photo.run, state=State.WAITING).first()

@@ -1,0 +1,51 @@
+"""The REST API. Scripts use it with a token, and the app's own pages with their session."""
+
+from __future__ import annotations
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError
+from ninja.security import HttpBearer, django_auth
+
+import seedscope
+from seedscope.errors import SeedscopeError
+from seedscope.web.analysis import NoResult
+from seedscope.web.api import batches, photos
+from seedscope.web.models import Token
+from seedscope.web.uploads import TooLarge
+from seedscope.web.wording import without_folders
+
+_STATUS = {NoResult: 409, TooLarge: 413, RequestDataTooBig: 413, PermissionDenied: 403}
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        user = User.objects.filter(tokens__digest=Token.digest_of(token), is_active=True).first()
+        if not user:
+            raise AuthenticationError
+        request.user = user
+        return user
+
+
+api = NinjaAPI(
+    title="Seedscope",
+    version=seedscope.__version__,
+    description="Make a token under API tokens in your menu, and send it as a Bearer token.",
+    auth=[TokenAuth(), django_auth],
+    docs=Swagger({"validatorUrl": None}),
+    docs_decorator=login_required,
+)
+api.add_router("", batches.router)
+api.add_router("", photos.router)
+
+
+def _refuse(request: HttpRequest, error: Exception) -> HttpResponse:
+    status = _STATUS.get(type(error), 422)
+    return api.create_response(request, {"detail": without_folders(error)}, status=status)
+
+
+for _kind in (SeedscopeError, PermissionDenied, RequestDataTooBig):
+    api.add_exception_handler(_kind, _refuse)

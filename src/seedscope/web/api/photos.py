@@ -1,0 +1,112 @@
+"""One photo: its result, and corrections to it."""
+
+import base64
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db.models import F
+from django.db.models.fields.json import KT
+from django.http import HttpRequest, JsonResponse
+from ninja import Router
+
+from seedscope.web import analysis, corrections, wording
+from seedscope.web.access import fetch
+from seedscope.web.api import schemas
+from seedscope.web.batch_form import set_scale
+from seedscope.web.doubts import seed_doubts
+from seedscope.web.edits import mm_per_px, places_of
+from seedscope.web.models import Correction, Job, Photo, Role
+
+router = Router(tags=["Photos"])
+
+
+@router.get("/photos/{uuid:id}", response=schemas.PhotoOut)
+def photo_status(request: HttpRequest, id: UUID) -> Any:
+    return fetch(request, Photo, id, Role.VIEWER)
+
+
+@router.patch("/photos/{uuid:id}", response=schemas.PhotoOut)
+def change_photo(request: HttpRequest, id: UUID, body: schemas.PhotoIn) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    if body.sample is not None:
+        corrections.set_sample(photo, body.sample.strip())
+    if values := body.dict(exclude_none=True, exclude={"sample"}):
+        Photo.objects.filter(pk=id).update(revision=F("revision") + 1, **values)
+    return Photo.objects.get(pk=id)
+
+
+@router.get("/photos/{uuid:id}/result", response=schemas.ResultOut)
+def photo_result(request: HttpRequest, id: UUID, outlines: bool = False) -> Any:
+    """The photo's tables, with every correction. Until it is analysed, the answer is 409."""
+    return JsonResponse(_result(fetch(request, Photo, id, Role.VIEWER), outlines))
+
+
+@router.post("/photos/{uuid:id}/corrections", response=schemas.ResultOut)
+def correct_photo(request: HttpRequest, id: UUID, body: corrections.Gesture) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    edit = corrections.make(photo, request.user, body)
+    answer = _result(photo, outlines=True)
+    if body.action == "scale" and body.whole_batch:
+        set_scale(photo.batch, mm_per_px(edit))
+    return JsonResponse(answer)
+
+
+@router.patch("/photos/{uuid:id}/corrections/{int:correction}", response=schemas.ResultOut)
+def undo_or_redo(
+    request: HttpRequest, id: UUID, correction: int, body: schemas.CorrectionIn
+) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    corrections.set_undone(photo, correction, request.user, body.undone)
+    return JsonResponse(_result(photo, outlines=True))
+
+
+def _result(photo: Photo, outlines: bool) -> dict[str, Any]:
+    """A ResultOut as plain values, since checking 200,000 cells would take longer than the edit."""
+    result = analysis.result_of(photo)
+    seeds = result.tables.get("seeds", {})
+    points = result.outlines.points[:, ::2].astype("<f4").tobytes() if outlines else b""
+    columns = ["doubt", *photo.summary, *result.tables]
+    columns += [column for table in result.tables.values() for column in table]
+    labels = {*seeds.get("label", ()), *seeds.get("class", ()), *_labels_to_offer(photo)} - {""}
+    log = photo.corrections.select_related("author", "undone_by")
+    return {
+        "photo": schemas.PhotoOut.from_orm(photo).dict(),
+        "tables": {
+            name: {column: _cells(values) for column, values in table.items()}
+            for name, table in result.tables.items()
+        },
+        "places": _cells(places_of(result.outlines), 2),
+        "doubt": _cells(seed_doubts(seeds), 2),
+        "corrections": [_correction(correction) for correction in log],
+        "outlines": base64.b64encode(points).decode(),
+        "size_px": photo.size_px,
+        "marks": [vars(mark) | {"points": _cells(mark.points, 1)} for mark in result.marks],
+        "headline": wording.main_figures(photo.batch.job, photo.summary),
+        "titles": {column: wording.title(column) for column in columns},
+        "labels": sorted(labels),
+    }
+
+
+def _labels_to_offer(photo: Photo) -> list[str]:
+    recent = Correction.objects.filter(photo__batch=photo.batch_id, edit__action="label")
+    labels = list(recent.order_by("-id").values_list(KT("edit__label"), flat=True)[:50])
+    graded = photo.batch.job == Job.GRADE
+    return [*map(str, labels), *(("whole", "broken", "impurity") if graded else ())]
+
+
+def _correction(correction: Correction) -> dict[str, Any]:
+    return {
+        "id": correction.pk,
+        "summary": wording.describe_edit(correction.edit),
+        "author": correction.author.username,
+        "created": correction.created,
+        "undone": correction.undone,
+        "undone_by": correction.undone_by and correction.undone_by.username,
+    }
+
+
+def _cells(values: np.ndarray, decimals: int = 5) -> list:
+    if values.dtype.kind != "f":
+        return values.tolist()
+    return np.where(np.isfinite(values), values.astype(float).round(decimals), None).tolist()

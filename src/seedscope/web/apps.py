@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SeedscopeConfig(AppConfig):
+    name = "seedscope.web"
+    label = "seedscope"

@@ -1,0 +1,28 @@
+"""Headers that every answer carries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django_htmx.http import HttpResponseClientRefresh
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def protect(respond: Callable[[HttpRequest], HttpResponse]) -> Callable:
+    """Pages run only our own scripts, load nothing from elsewhere, and stay out of caches."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        if response.status_code == 302 and request.headers.get("HX-Request"):
+            # The session ended under a live page: do not swap the sign-in form into it.
+            response = HttpResponseClientRefresh()
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+    return middleware

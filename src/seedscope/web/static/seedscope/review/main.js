@@ -1,0 +1,144 @@
+// The review page: load the result, join the views to it, and send corrections in their order.
+
+import { call } from "../api.js";
+import { byId } from "./dom.js";
+import { listen } from "./gestures.js";
+import { Histogram } from "./histogram.js";
+import { enableTabs, showCorrections, showLegend, showResult } from "./panel.js";
+import { Seeds } from "./seeds.js";
+import { SeedTable } from "./table.js";
+import { enableCommands, enableTools } from "./tools.js";
+import { Viewer } from "./viewer.js";
+
+const OTHERS_EDITS_MS = 4000;
+
+const page = byId("review");
+const { url, user } = page.dataset;
+const editable = "editable" in page.dataset;
+const seeds = new Seeds();
+const table = new SeedTable(byId("table"), seeds);
+const redoable = [];
+let requests = Promise.resolve();
+let pending = 0;
+
+function say(text, failed = false) {
+  const line = byId("hint") ?? byId("messages");
+  line.textContent = text;
+  line.classList.toggle("failed", failed);
+}
+
+/** Run a request after those before it, and show why if it is refused. */
+function inTurn(request) {
+  page.ariaBusy = String(++pending > 0);
+  requests = requests
+    .then(request)
+    .catch((error) => say(error.message, true))
+    .finally(() => (page.ariaBusy = String(--pending > 0)));
+  return requests;
+}
+
+function show(result) {
+  if (result.photo.state === "done") seeds.load(result);
+  else location.reload();
+}
+
+function correct(gesture) {
+  return inTurn(async () => {
+    show(await call("POST", `${url}/corrections`, gesture));
+    redoable.length = 0;
+    showUndo();
+    say(`${myLast().summary}. Saved.`);
+  });
+}
+
+async function setUndone(correction, undone) {
+  show(await call("PATCH", `${url}/corrections/${correction.id}`, { undone }));
+  if (undone) redoable.push(correction);
+  showUndo();
+  say(`${undone ? "Undone" : "Redone"}: ${correction.summary}.`);
+}
+
+const myLast = () => seeds.result.corrections.findLast((each) => each.author === user && !each.undone);
+
+function showUndo() {
+  byId("undo").disabled = !myLast();
+  byId("redo").disabled = !redoable.length;
+}
+
+function enablePhoto() {
+  const viewer = new Viewer(byId("viewer"), seeds);
+  const tool = enableTools(seeds, correct, say);
+  seeds.addEventListener("load", () => listen(viewer, tool), { once: true });
+  seeds.on("load", () => showLegend(seeds));
+  seeds.on("select", () => {
+    byId("selection").hidden = !seeds.selected.size;
+    byId("selection").firstElementChild.textContent = `${seeds.selected.size} selected`;
+  });
+  byId("fit").onclick = () => viewer.fit();
+  byId("outlines").onclick = ({ currentTarget }) => {
+    viewer.outlines.hidden = !viewer.outlines.hidden;
+    currentTarget.ariaPressed = String(viewer.outlines.hidden);
+  };
+}
+
+function enableEditing() {
+  enableCommands(seeds, correct);
+  seeds.on("load", showUndo);
+  byId("undo").onclick = () => inTurn(() => myLast() && setUndone(myLast(), true));
+  byId("redo").onclick = () => inTurn(() => redoable.length && setUndone(redoable.pop(), false));
+}
+
+function enableVideo(video) {
+  seeds.on("select", (source) => {
+    const time = seeds.table.time_s?.[[...seeds.selected].at(-1)];
+    if (source === "table" && Number.isFinite(time)) video.currentTime = time;
+  });
+}
+
+function onKey(event) {
+  if (event.target.closest("input, textarea, select, dialog") || event.altKey) return;
+  const key = event.key.toLowerCase().replace("backspace", "delete");
+  const withControl = {
+    z: () => byId(event.shiftKey ? "redo" : "undo")?.click(),
+    y: () => byId("redo")?.click(),
+    a: () => seeds.select(seeds.rows),
+  };
+  const plain = { arrowdown: () => table.step(1), arrowup: () => table.step(-1), escape: () => seeds.select([]) };
+  const button = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const press = button?.offsetParent && (() => button.click());
+  const action = event.ctrlKey || event.metaKey ? withControl[key] : (plain[key] ?? press);
+  if (!action) return;
+  event.preventDefault();
+  action();
+}
+
+async function lookForOthersEdits() {
+  if (document.hidden || pending || !seeds.result) return;
+  const photo = await call("GET", url).catch(() => seeds.result.photo);
+  if (photo.state !== "done") location.reload();
+  else if (photo.revision > seeds.result.photo.revision) inTurn(load);
+}
+
+const load = async () => show(await call("GET", `${url}/result?outlines=true`));
+
+const [first, second] = document.querySelectorAll(".histograms figure");
+new Histogram(first, seeds, "length");
+new Histogram(second, seeds, "width");
+enableTabs();
+if (byId("viewer")) enablePhoto();
+else enableVideo(document.querySelector("video"));
+if (editable) enableEditing();
+seeds.on("load", () => {
+  showResult(seeds.result);
+  showCorrections(seeds.result.corrections, editable && ((...change) => inTurn(() => setUndone(...change))));
+});
+byId("about").onsubmit = (event) => event.preventDefault();
+byId("about").onchange = ({ target }) =>
+  inTurn(async () => {
+    await call("PATCH", url, { [target.name]: target.value });
+    say("Saved.");
+  });
+addEventListener("beforeunload", (event) => pending && seeds.result && event.preventDefault());
+setInterval(lookForOthersEdits, OTHERS_EDITS_MS);
+await inTurn(load);
+addEventListener("keydown", onKey);

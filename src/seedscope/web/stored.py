@@ -1,0 +1,71 @@
+"""A Found or a Result as bytes for the database: arrays and JSON, with nothing that runs code.
+
+Fields are stored by name. One that a later release adds takes its default, and one that it drops
+is passed over.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from seedscope.errors import SeedscopeError
+from seedscope.measure.lens import Lens
+from seedscope.measure.scale import Scale
+from seedscope.outlines import Outlines
+from seedscope.result import Found, Mark, Result
+
+VERSION = 1
+_TYPES: dict[str, Any] = {t.__name__: t for t in (Found, Result, Outlines, Mark, Scale, Lens)}
+
+
+def pack(value: Found | Result) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, np.ndarray) and part.dtype.kind in "OU":
+            return {"texts": part.tolist()}
+        if isinstance(part, np.ndarray):
+            arrays[name := str(len(arrays))] = np.ascontiguousarray(part)
+            return {"array": name}
+        if isinstance(part, dict):
+            return {"dict": {key: plain(item) for key, item in part.items()}}
+        if isinstance(part, tuple | list):
+            return [plain(item) for item in part]
+        if (kind := type(part).__name__) in _TYPES:
+            return {kind: {field.name: plain(getattr(part, field.name)) for field in fields(part)}}
+        return part.item() if isinstance(part, np.generic) else part
+
+    about = json.dumps({"version": VERSION, "value": plain(value)})
+    arrays["about"] = np.frombuffer(about.encode(), np.uint8)
+    return zlib.compress(safetensors.numpy.save(arrays), 1)
+
+
+def unpack(content: bytes) -> Any:
+    arrays = safetensors.numpy.load(zlib.decompress(content))
+    about = json.loads(arrays["about"].tobytes())
+    if about["version"] > VERSION:
+        raise SeedscopeError("A newer Seedscope stored this result. Upgrade this one.")
+
+    def rich(part: Any) -> Any:
+        if isinstance(part, list):
+            return tuple(rich(item) for item in part)
+        if not isinstance(part, dict):
+            return part
+        [(kind, inner)] = part.items()
+        if kind == "texts":
+            return np.array(inner, object)
+        if kind == "array":
+            return arrays[inner]
+        values = {key: rich(item) for key, item in inner.items()}
+        if kind == "dict":
+            return values
+        known = values.keys() & {field.name for field in fields(_TYPES[kind])}
+        return _TYPES[kind](**{name: values[name] for name in known})
+
+    return rich(about["value"])

@@ -1,0 +1,129 @@
+"""Outlines from a person's gestures: a click, a drag, a cut, or a choice of pieces to join."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from seedscope.errors import SeedscopeError
+from seedscope.measure.edges import snap
+from seedscope.outlines import Outlines, resample, unit_circle
+
+_WINDOW_PX = 160
+"""Side of the resized window in which a seed is traced."""
+_MASK_PX = 400
+"""Longer side of the mask on which outlines are cut and joined."""
+
+
+def trace(pixels: np.ndarray, known: Outlines, click: np.ndarray) -> Outlines:
+    """The patch of the click's colour, less the known seeds, snapped to its edge."""
+    height, width = pixels.shape[:2]
+    typical = np.median(known.ellipses.length) if len(known) else max(height, width) / 50
+    for reach in typical * np.array([1.25, 2.5, 5, 10]):
+        zoom = _WINDOW_PX / (2 * reach)
+        patch = _patch(pixels, known, click - reach, zoom)
+        if patch is not None:
+            return snap(pixels, Outlines.from_polygons([patch / zoom + click - reach]))
+    raise SeedscopeError("No seed stands out here. Drag from one of its ends to the other instead.")
+
+
+def from_ends(pixels: np.ndarray, known: Outlines, ends: np.ndarray) -> Outlines:
+    """A seed as slender as the known ones, between two points, snapped to its edge."""
+    along = (ends[1] - ends[0]) / 2
+    slenderness = np.median(known.ellipses.width / known.ellipses.length) if len(known) else 0.5
+    across = np.array([-along[1], along[0]]) * slenderness
+    ellipse = ends.mean(axis=0) + unit_circle() @ np.array([along, across])
+    return snap(pixels, Outlines.from_polygons([ellipse]))
+
+
+def crossed_by(outlines: Outlines, ends: np.ndarray) -> list[int]:
+    """The outline in which a stroke runs longest, if any."""
+    steps = np.linspace(*ends, 50)
+    reach = outlines.ellipses.length + np.hypot(*(ends[1] - ends[0]))
+    near = np.flatnonzero(np.hypot(*(outlines.ellipses.centre - ends[0]).T) < reach)
+    inside = [
+        sum(cv2.pointPolygonTest(outlines.points[row], step, False) > 0 for step in steps)
+        for row in near
+    ]
+    return [int(near[np.argmax(inside)])] if any(inside) else []
+
+
+def split(outline: Outlines, ends: np.ndarray) -> Outlines:
+    """The two sides of the straight line through the ends."""
+    mask, origin, zoom = _mask(outline)
+    y, x = np.indices(mask.shape) + 0.5
+    (x0, y0), (x1, y1) = (ends - origin) * zoom
+    left = (x - x0) * (y1 - y0) > (y - y0) * (x1 - x0)
+    halves = [mask * left, mask * ~left]
+    if min(half.sum() for half in halves) < 0.03 * mask.sum():
+        raise SeedscopeError("That cut leaves only a sliver. Draw it right across the outline.")
+    return Outlines.from_polygons([_contour(half) / zoom + origin for half in halves])
+
+
+def merge(pieces: Outlines) -> Outlines:
+    """One outline round the pieces, with the gaps and notches between them filled."""
+    mask, origin, zoom = _mask(pieces)
+    radius = np.median(pieces.ellipses.width) * zoom
+    margin = int(radius) + 2
+    # A closing by distances, whose cost does not grow with the radius.
+    outside = np.pad(1 - mask, margin, constant_values=1)
+    grown = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= radius
+    depth = cv2.distanceTransform(grown.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    closed = (depth > radius)[margin:-margin, margin:-margin].astype(np.uint8) | mask
+    if cv2.connectedComponents(closed)[0] > 2:
+        raise SeedscopeError("These lie too far apart to be one seed.")
+    return Outlines.from_polygons([_contour(closed) / zoom + origin])
+
+
+def _patch(
+    pixels: np.ndarray, known: Outlines, origin: np.ndarray, zoom: float
+) -> np.ndarray | None:
+    """The polygon of the patch in the window's middle, unless it runs out of the window."""
+    shift = (0.5 - origin) * zoom - 0.5
+    matrix = np.array([[zoom, 0, shift[0]], [0, zoom, shift[1]]])
+    size, middle = (_WINDOW_PX, _WINDOW_PX), _WINDOW_PX // 2
+    window = cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    lab = cv2.GaussianBlur(cv2.cvtColor(window, cv2.COLOR_RGB2Lab).astype(np.float32), (0, 0), 1.2)
+    corners = np.array([[0, 0], pixels.shape[1::-1]])
+    left, top, right, bottom = np.clip((corners - origin) * zoom, 0, None).round().astype(int).flat
+    free = np.zeros(size, bool)
+    free[top:bottom, left:right] = True
+    free &= _fill(known.moved(zoom, -origin * zoom), size) == 0
+    if not free[middle, middle]:
+        return None
+
+    seed = np.median(lab[middle - 3 : middle + 4, middle - 3 : middle + 4], axis=(0, 1))
+    to_seed = np.linalg.norm(lab - seed, axis=2)
+    ground = np.median(lab[free & (to_seed >= np.median(to_seed[free]))], axis=0)
+    if np.linalg.norm(seed - ground) < 12:
+        return None
+    like_seed = (to_seed < np.linalg.norm(lab - ground, axis=2)) & free
+    # The opening cuts the threads that run along known neighbours' edges.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+    opened = cv2.morphologyEx(like_seed.astype(np.uint8), cv2.MORPH_OPEN, disc)
+    patches = cv2.connectedComponents(opened, connectivity=4)[1]
+    patch = (patches == patches[middle, middle]) & (opened > 0)
+    if not patch.any() or patch[[0, -1]].any() or patch[:, [0, -1]].any():
+        return None
+    return _contour(patch.astype(np.uint8))
+
+
+def _mask(outlines: Outlines) -> tuple[np.ndarray, np.ndarray, float]:
+    origin = outlines.points.min(axis=(0, 1))
+    extent = outlines.points.max(axis=(0, 1)) - origin
+    zoom = _MASK_PX / float(extent.max())
+    width, height = (extent * zoom).astype(int) + 1
+    return _fill(outlines.moved(zoom, -origin * zoom), (height, width)), origin, zoom
+
+
+def _fill(outlines: Outlines, shape: tuple[int, int]) -> np.ndarray:
+    mask = np.zeros(shape, np.uint8)
+    low, high = outlines.points.min(axis=1), outlines.points.max(axis=1)
+    for polygon in outlines.points[((high > 0) & (low < shape[::-1])).all(axis=1)]:
+        cv2.fillPoly(mask, [np.floor(polygon).astype(np.int32)], 1)
+    return mask
+
+
+def _contour(mask: np.ndarray) -> np.ndarray:
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return resample(max(contours, key=cv2.contourArea)[:, 0] + 0.5)

@@ -1,0 +1,73 @@
+import itertools
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from seedscope import run
+from seedscope.batch import runs
+from seedscope.batch.executors import local_pool
+
+
+def test_the_tables_are_the_same_for_any_number_of_workers(photos, tmp_path, tables):
+    one, three = (run(photos, tmp_path / str(n), workers=n).folder for n in (1, 3))
+    assert tables(one) == tables(three)
+
+
+def test_only_a_few_photos_are_under_way_however_many_there_are():
+    endless = itertools.count()
+    with local_pool(2) as pool:
+        futures = pool.in_order(abs, endless)
+        assert [next(futures).result() for _ in range(100)] == list(range(100))
+    assert next(endless) < 110
+
+
+# Dask leaves sockets to the garbage collector when a worker dies.
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+def test_a_cluster_that_loses_a_worker_gives_the_tables_of_a_local_run(photos, out, tables):
+    from distributed import Client, LocalCluster
+
+    for copy in range(20):
+        shutil.copy(photos / "b.jpg", photos / f"copy{copy}.jpg")
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+        address = cluster.scheduler_address
+        start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", "1"]
+        start += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
+        workers = [subprocess.Popen(start) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            run(photos, out, cluster=address, progress=lambda s: s.done == 3 and workers[0].kill())
+            assert [worker.poll() is None for worker in workers] == [False, True]
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert tables(out) == tables(run(photos, out.with_name("local")).folder)
+
+
+def test_watching_waits_for_a_photo_to_arrive_whole(rendered, tmp_path, out, monkeypatch):
+    inbox, whole = tmp_path / "inbox", (rendered / "b.jpg").read_bytes()
+    inbox.mkdir()
+    rows = []
+
+    def camera():
+        shutil.copy(rendered / "a.jpg", inbox)
+        (inbox / "b.jpg").write_bytes(whole[: len(whole) // 2])
+        yield from range(3)
+        assert [row["image"] for row in rows] == ["a.jpg"]
+        assert "a.jpg" in (out / "images.csv").read_text()
+        (inbox / "b.jpg").write_bytes(whole)
+        shutil.copy(rendered / "c.jpg", inbox / "a.jpg")
+        yield from range(3)
+        raise KeyboardInterrupt
+
+    ticks = camera()
+    monkeypatch.setattr(runs, "_PATIENCE_S", 3600)
+    monkeypatch.setattr(runs, "sleep", lambda _: next(ticks))
+    saved = run(inbox, out, watch=True, progress=lambda step: rows.append(step.row))
+    images = saved.table("images")
+    assert list(images["image"]) == ["a.jpg", "b.jpg"]
+    assert images["count"] == pytest.approx([18, 12], abs=1)
+    assert len(saved.table("seeds")["seed"]) == images["count"].sum()

@@ -1,0 +1,90 @@
+import cv2
+import numpy as np
+import pytest
+
+from seedscope.detect import load_detector
+from seedscope.detect.pyramid import Pyramid
+from seedscope.detect.views import Viewer
+from seedscope.errors import UsageError
+from seedscope.outlines import Kind
+from seedscope.simulate.samples import render_sample
+
+
+def detect(pixels, **options):
+    return load_detector(threads=1).detect(pixels, **options).outlines
+
+
+def share_found(truth, found):
+    """The share of true objects with a found one of their place and size."""
+    apart = np.linalg.norm(truth.ellipses.centre[:, None] - found.ellipses.centre, axis=2)
+    same_size = np.abs(found.ellipses.length[apart.argmin(axis=1)] / truth.ellipses.length - 1) < 0.2
+    return np.mean((apart.min(axis=1) < truth.ellipses.width / 2) & same_size)
+
+
+@pytest.fixture(scope="module")
+def wheat():
+    return render_sample({"wheat": 200}, touching=0.7, seed=3)
+
+
+@pytest.mark.parametrize(
+    ("counts", "mm_per_px", "size_px"),
+    [
+        ({"paddy": 150}, 0.12, (1200, 900)),
+        ({"soybean": 60}, 0.12, (1200, 900)),
+        ({"sesame": 60}, 0.22, (4000, 3000)),
+        ({"wheat": 1}, 0.02, (1200, 900)),
+        ({"pumpkin": 8, "red clover": 40}, 0.06, (2000, 1500)),
+    ],
+    ids=["slender", "round", "8 px wide in 12 MP", "a third of the frame", "mixed sizes"],
+)
+def test_seeds_of_any_size_are_found_with_no_settings(counts, mm_per_px, size_px):
+    sample = render_sample(counts, mm_per_px=mm_per_px, size_px=size_px, touching=0.3)
+    found = detect(sample.pixels)
+    assert len(found) == pytest.approx(len(sample.outlines), rel=0.03)
+    assert share_found(sample.outlines, found) >= 0.95
+
+
+def test_a_disc_and_stones_are_told_from_seeds():
+    sample = render_sample({"wheat": 60, "stone": 4}, disc_mm=23, ground=(0.85, 0.85, 0.85))
+    kinds = np.bincount(detect(sample.pixels).kind, minlength=len(Kind))
+    assert kinds[Kind.DISC] == 1
+    assert kinds[Kind.FOREIGN] in (3, 4)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [np.rot90, np.fliplr, lambda p: cv2.resize(p, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)],
+    ids=["turned", "mirrored", "halved"],
+)
+def test_the_count_does_not_depend_on_how_the_photo_was_taken(wheat, change):
+    assert len(detect(change(wheat.pixels))) == pytest.approx(len(wheat.outlines), rel=0.01)
+
+
+def test_a_tiled_run_equals_an_untiled_one(wheat):
+    network = load_detector(threads=1).cells
+    whole, tiled = (
+        Viewer(network, Pyramid(wheat.pixels), 0.45, tile_blocks=blocks).look(0.5).outlines
+        for blocks in (100, 5)
+    )
+    assert len(whole) == len(tiled)
+    apart = np.linalg.norm(whole.ellipses.centre[:, None] - tiled.ellipses.centre, axis=2)
+    assert apart.min(axis=1).max() < 0.5
+
+
+def test_an_earlier_frames_scales_find_the_same_seeds(wheat):
+    first = load_detector(threads=1).detect(wheat.pixels)
+    assert len(detect(wheat.pixels, scales=first.scales)) == pytest.approx(len(first.outlines), abs=1)
+
+
+@pytest.mark.parametrize("size_px", [(1, 1), (3, 900), (700, 500)])
+@pytest.mark.parametrize("ground", [(0.02, 0.02, 0.02), (0.9, 0.9, 0.9)])
+def test_an_empty_surface_of_any_size_has_no_objects(size_px, ground):
+    assert len(detect(render_sample({}, size_px=size_px, ground=ground).pixels)) == 0
+
+
+def test_a_file_that_is_no_model_and_a_missing_device_are_named(tmp_path):
+    (tmp_path / "notes.onnx").write_text("hello")
+    with pytest.raises(UsageError, match="notes.onnx is not an ONNX model"):
+        load_detector(tmp_path / "notes.onnx")
+    with pytest.raises(UsageError, match="no device 'abacus'"):
+        load_detector(device="abacus")

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from seedscope.learn.loss import detection_loss, label_loss
+from seedscope.learn.muon import Muon
 from seedscope.learn.network import Network
 from seedscope.learn.targets import Batch
 
@@ -42,14 +43,11 @@ class Trainer:
         """The weights to score and to keep."""
         self.seconds, self.spent, self.step = seconds, 0.0, 0
         self._checkpoint, self._learning_rate, self._clock = checkpoint, learning_rate, clock
-        # Muon learns far more from each scene than AdamW, but only takes matrices. It is given
-        # views of the convolutions' kernels.
-        self._kernels = [p for p in network.body.parameters() if p.ndim == 4 and p.shape[1] > 3]
-        self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
+        kernels = [p for p in network.body.parameters() if p.ndim == 4 and p.shape[1] > 3]
         detector = [*network.body.parameters(), *network.head.parameters()]
-        others = [p for p in detector if not any(p is k for k in self._kernels)]
+        others = [p for p in detector if not any(p is k for k in kernels)]
         self._optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(self._matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+            Muon(kernels, weight_decay=0.03),
             torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True),
         ]
         self._pretrained = pretrained
@@ -100,8 +98,6 @@ class Trainer:
         self.network.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 5)
-        for kernel, matrix in zip(self._kernels, self._matrices, strict=True):
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         left = 1 - self.spent / self.seconds
         rate = self._learning_rate * min(self.step / _WARM_UP_STEPS, left / _DECAY_SHARE, 1)
         for optimiser, pace in zip(self._optimisers, self._paces, strict=True):
@@ -124,11 +120,6 @@ class Trainer:
         unfinished = self._checkpoint.with_suffix(".part")
         torch.save({"spent": self.spent, "step": self.step, "parts": parts}, unfinished)
         unfinished.replace(self._checkpoint)
-
-
-def _as_matrix(kernel: torch.Tensor) -> torch.Tensor:
-    """A view, because kernels are stored channels-last."""
-    return kernel.permute(0, 2, 3, 1).flatten(1)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

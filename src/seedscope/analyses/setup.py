@@ -50,7 +50,7 @@ class Setup:
 
 
 def read_setup(photo: Photo, settings: Settings) -> Setup:
-    setup = Setup(region=_region(photo, settings))
+    setup = Setup(region=region_of(photo, settings))
     if settings.camera:
         setup = _with_lens(setup, photo, Lens.load(settings.camera))
     if settings.sheet:
@@ -89,7 +89,7 @@ def with_disc(setup: Setup, discs: list[Rim], diameter_mm: float) -> Setup:
     return setup
 
 
-def _region(photo: Photo, settings: Settings) -> np.ndarray | None:
+def region_of(photo: Photo, settings: Settings) -> np.ndarray | None:
     if settings.region is None:
         return None
     height, width = photo.pixels.shape[:2]

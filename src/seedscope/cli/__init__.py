@@ -4,15 +4,21 @@ from typing import Annotated
 
 import typer
 
-from seedscope.cli import examples, panicles, seeds, serve, sheet
+from seedscope.cli import examples, grade, mix, panicles, seeds, serve, sheet, sowing, teach
 from seedscope.cli.frame import command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _COMMANDS = [
     seeds.seeds,
+    mix.mix,
+    grade.grade,
+    teach.teach,
     panicles.panicles,
     panicles.fit_panicles,
+    sowing.replicates,
+    sowing.rate,
+    sowing.drill,
     sheet.sheet,
     sheet.camera,
     examples.examples,

@@ -35,7 +35,7 @@ def teach(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace MODEL if it exists.")] = False,
 ) -> None:
     """Learn classes from photos of pure lots, for --classes."""
-    from seedscope.analyses.lots import find_examples
+    from seedscope.batch.lots import find_examples
     from seedscope.classify import teaching
 
     if out.is_dir():

@@ -17,7 +17,7 @@ from seedscope.analyses.traits import HIDDEN_BELOW
 from seedscope.classify.teaching import Examples
 from seedscope.errors import SeedscopeError, UsageError
 from seedscope.images import Photo, read_photo
-from seedscope.images.discovery import Source, discover
+from seedscope.batch.discovery import Source, discover
 from seedscope.kinds import UNKNOWN, kind_of
 from seedscope.measure.quality import cut_by_frame
 from seedscope.outlines import Outlines

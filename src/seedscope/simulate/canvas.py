@@ -95,7 +95,7 @@ class Canvas:
             return
         rows, columns = window
         size = (columns.stop - columns.start, rows.stop - rows.start)
-        fine = 3 if width_px < 6 else 1
+        fine = 3 if width_px < 6 else 2
         mask = np.zeros((size[1] * fine, size[0] * fine), np.uint8)
         corners = fixed_point((path - (columns.start, rows.start)) * fine)
         cv2.polylines(mask, [corners], False, 255, max(1, round(width_px * fine - 0.7)), shift=4)

@@ -50,9 +50,9 @@ def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE
     lots = _lots(species, seed_px, cutouts, rng) if subject == "seeds" else {}
     colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(lots), rng)
     if subject == "panicle":
-        back_lit, seed_px = False, min(seed_px, 30 * zoom)
-        if rng.random() < 0.4:
-            colour = np.full(3, rng.uniform(0, 0.15))
+        back_lit, seed_px = rng.random() < 0.2, min(seed_px, 30 * zoom)
+        if back_lit or rng.random() < 0.45:
+            colour = np.full(3, rng.uniform(0.55, 1.05) if back_lit else rng.uniform(0, 0.15))
     ground, free = _ground((side, side), colour, seed_px, cutouts, subject == "nothing", rng)
     canvas = Canvas(ground)
     if rng.random() < 0.2:
@@ -65,8 +65,8 @@ def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE
     elif subject == "seeds":
         _pour_sample(canvas, lots, free, rng)
     elif subject == "panicle":
-        for _ in range(rng.integers(1, 3)):
-            lay_panicle_part(canvas, rng, seed_px)
+        for _ in range(1 + (rng.random() < 0.25)):
+            lay_panicle_part(canvas, rng, seed_px, back_lit)
     scene = canvas.render(random_light(rng, back_lit))
     scene = cv2.resize(scene, (size_px, size_px), interpolation=cv2.INTER_AREA)
     owner = cv2.resize(canvas.owner, (size_px, size_px), interpolation=cv2.INTER_NEAREST_EXACT)

@@ -151,3 +151,12 @@ def _number(text: str, option: str) -> float:
         return float(text)
     except ValueError:
         raise UsageError(f"'{text}' in {option} is not a number.") from None
+
+
+def claim(out: Path, overwrite: bool) -> None:
+    """Make sure that a command may write this file."""
+    if out.is_dir():
+        raise UsageError(f"{out} is a folder. Give -o a file's name.")
+    if out.exists() and not overwrite:
+        raise UsageError(f"{out} exists. Choose another name, or add --overwrite.")
+    out.parent.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ _HUSKS = np.array(
     [(0.5, 0.64, 0.27), (0.74, 0.76, 0.38), (0.9, 0.8, 0.48), (0.84, 0.64, 0.32), (0.5, 0.33, 0.2)]
 )
 _BLEACHED = np.array([0.98, 0.82, 0.64])
-_STROKE_PX = 90
+_STROKE_PX = 140
 """Stalks are drawn in pieces of this length, because a stroke costs as much as its bounding box."""
 
 
@@ -129,8 +129,15 @@ def _husk_colour(ripeness: float | np.ndarray) -> np.ndarray:
 
 def _draw_stalk(canvas: Canvas, stalk: Stalk, colour: np.ndarray, groove: float) -> None:
     """`groove` is how much darker a furrow along the stalk is."""
-    path, colour = as_xy(stalk.path), np.minimum(colour + (1 - colour) * stalk.pallor, 1)
-    steps = max(2, int(_STROKE_PX / np.abs(np.diff(stalk.path)).mean()))
+    middle = complex(*canvas.shape[::-1]) / 2
+    off = stalk.path - middle
+    beyond = np.maximum(np.abs(off.real) - middle.real, np.abs(off.imag) - middle.imag)
+    step_px = np.abs(off[1:] - off[:-1]).max()
+    if not len(near := np.flatnonzero(beyond < step_px + stalk.width)):
+        return
+    path = as_xy(stalk.path[max(near[0] - 1, 0) : near[-1] + 2])
+    colour = np.minimum(colour + (1 - colour) * stalk.pallor, 1)
+    steps = max(2, int(_STROKE_PX / step_px))
     pieces = [path[start : start + steps + 1] for start in range(0, len(path) - 1, steps)]
     for piece in pieces:
         canvas.stalk(piece, float(stalk.width), colour)

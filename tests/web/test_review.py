@@ -27,7 +27,7 @@ def test_corrections_reach_every_total_and_export(lab, analysed, scene, read_csv
     true_length = 0.15 * scene().outlines.ellipses.length[0]
     assert float(added["length_mm"]) == pytest.approx(true_length, rel=0.06)
     assert load_workbook(out / "results.xlsx")["seeds"].max_row == 10
-    assert len(list((out / "crops").rglob("*.png"))) == 9
+    assert len(list((out / "crops" / "a.png").iterdir())) == 9
     assert "sprouted" in next((out / "labels").rglob("*.json")).read_text()
     log = [(row["correction"], row["author"]) for row in read_csv(out / "corrections.csv")]
     assert log[:2] == [("Added a seed", "analyst"), ("Deleted 3 seeds", "owner")]

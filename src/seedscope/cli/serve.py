@@ -10,7 +10,10 @@ Data = Annotated[
     Path,
     Option(metavar="FOLDER", envvar="SEEDSCOPE_DATA", help="Where photos and results are kept."),
 ]
-Workers = Annotated[int, Option(min=0, metavar="N", help="Photos analysed at a time.")]
+Workers = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="Photos at a time. By default, one for two cores, up to 4."),
+]
 _DATA = Path("~/Seedscope")
 
 
@@ -20,7 +23,7 @@ def serve(
     host: Annotated[
         str, Option(metavar="ADDRESS", help="0.0.0.0 lets in phones on your network.")
     ] = "127.0.0.1",
-    workers: Workers = 1,
+    workers: Workers = None,
     browser: Annotated[bool, Option(help="Open the app, when started from a terminal.")] = True,
 ) -> None:
     """Start the web app."""
@@ -37,7 +40,7 @@ server = typer.Typer(no_args_is_help=True, help="Look after the web app.")
 
 @server.command()
 @command
-def worker(data: Data = _DATA, workers: Workers = 1) -> None:
+def worker(data: Data = _DATA, workers: Workers = None) -> None:
     """Add workers to a server, on this machine or another."""
     from seedscope.web.environment import start_django
 

@@ -18,6 +18,7 @@ from django.db.models import F
 
 from seedscope import images
 from seedscope.analyses.common import describe, find
+from seedscope.detect import load_detector
 from seedscope.errors import SeedscopeError
 from seedscope.measure.sampling import shrink
 from seedscope.result import Found, Result
@@ -38,6 +39,11 @@ Change = Callable[[Photo, list[Correction]], Sequence[Any]]
 class NoResult(SeedscopeError):
     def __init__(self) -> None:
         super().__init__("This photo has no result at present. It may be being analysed again.")
+
+
+def warm_up() -> None:
+    """Spare a worker's first photo the wait for the detector."""
+    load_detector(threads=settings.THREADS)
 
 
 def analyse(photo: Photo, report: Report) -> None:
@@ -90,6 +96,13 @@ def read_cached(photo: Photo) -> images.Photo:
 
 
 _read_cached = lru_cache(maxsize=2)(images.read_photo)
+
+
+def write_view(photo: Photo) -> None:
+    """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC. Only photos in review need one."""
+    path = photo.folder / "view.jpg"
+    if photo.state == State.DONE and photo.batch.job != Job.VIDEO and not path.exists():
+        _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
 
 
 def _blob(photo: Photo, name: str) -> bytes:
@@ -156,20 +169,17 @@ def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs
     return True
 
 
-def _write_pictures(photo: Photo, pixels: np.ndarray) -> None:
-    """Upright sRGB JPEGs, since browsers open neither TIFF nor HEIC."""
-    for name, longest_px in (("view.jpg", _VIEW_PX), ("thumb.jpg", _THUMBNAIL_PX)):
-        if not (photo.folder / name).exists():
-            pixels = shrink(pixels, longest_px)[0]
-            draft = photo.folder / f"draft-{secrets.token_hex(4)}"
-            draft.write_bytes(encode(pixels))
-            draft.replace(photo.folder / name)
+def _write_picture(path: Path, pixels: np.ndarray, longest_px: int) -> None:
+    if not path.exists():
+        draft = path.with_name(f"draft-{secrets.token_hex(4)}")
+        draft.write_bytes(encode(shrink(pixels, longest_px)[0]))
+        draft.replace(path)
 
 
 def _analyse_photo(photo: Photo, report: Report) -> None:
     picture = read(photo)
     found = find(picture, photo.batch.settings, threads=settings.THREADS)
-    _write_pictures(photo, picture.pixels)
+    _write_picture(photo.folder / "thumb.jpg", picture.pixels, _THUMBNAIL_PX)
     while current := _still_waiting(photo):
         current.size_px = picture.pixels.shape[1::-1]
         result = _describe(current, picture, found, list(current.corrections.all()))
@@ -180,7 +190,7 @@ def _analyse_video(video: Photo, report: Report) -> None:
     from seedscope.batch.video import ANNOTATED, TRACKS, Progress, analyse_video
 
     def follow(progress: Progress) -> None:
-        _write_pictures(video, progress.frame.pixels)
+        _write_picture(video.folder / "thumb.jpg", progress.frame.pixels, _THUMBNAIL_PX)
         report(progress.share or 0)
 
     with tempfile.TemporaryDirectory(dir=video.folder) as scratch:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -26,7 +28,7 @@ _SHIPPED_CLASSES = {"rice-varieties": "Five rice varieties (shipped)"}
 _READERS = {
     "samples": "seedscope.results.samples.load_samples",
     "rules": "seedscope.rules.load_rules",
-    "recipe": "seedscope.mix.recipe.load_recipe",
+    "recipe": "seedscope.mix.recipes.load_recipe",
     "profile": "seedscope.panicle.profile.load_profile",
     "camera": "seedscope.measure.lens.Lens.load",
 }
@@ -35,24 +37,34 @@ _JOBS_OF = {
     "recipe": (Job.MIX,),
     "weight_g": (Job.SEEDS, Job.MIX),
     "moisture": (Job.SEEDS, Job.MIX),
+    "standard_moisture": (Job.SEEDS, Job.MIX),
     "crops": (Job.SEEDS, Job.GRADE),
     "head_rice_ratio": (Job.GRADE,),
     "kernel_length_mm": (Job.GRADE,),
+    "milled": (Job.GRADE,),
     "profile": (Job.PANICLES,),
+    "grey_at": (Job.PANICLES,),
     "line": (Job.VIDEO,),
     "grading": (Job.VIDEO,),
     "fps": (Job.VIDEO,),
 }
 
 
-class Box(forms.CharField):
-    """Four numbers with commas between."""
+class Numbers(forms.CharField):
+    """As many numbers as the example has, with commas between."""
+
+    def __init__(self, example: str, **options: Any) -> None:
+        super().__init__(required=False, **options)
+        self.example = self.widget.attrs["placeholder"] = example
 
     def to_python(self, text: str) -> list[float] | None:
-        try:
-            return [float(part) for part in str(text).split(",")] if text else None
-        except ValueError:
-            raise forms.ValidationError("Give four numbers, such as 0.1,0.1,0.9,0.9.") from None
+        if not text:
+            return None
+        with suppress(ValueError):
+            numbers = [float(part) for part in str(text).split(",")]
+            if len(numbers) == len(self.example.split(",")) and all(map(math.isfinite, numbers)):
+                return numbers
+        raise forms.ValidationError(f"Give numbers in this form: {self.example}")
 
     def prepare_value(self, value: Any) -> Any:
         return ",".join(f"{part:g}" for part in value) if isinstance(value, list) else value
@@ -94,10 +106,16 @@ class BatchForm(forms.Form):
     recipe = Attachment(help_text="CSV with species, tsw_g and target_percent.")
     profile = Attachment(label="Panicle profile", help_text="From seedscope fit-panicles.")
     camera = Attachment(label="Camera profile", help_text="From seedscope camera.")
-    region = Box(required=False, help_text="Left, top, right, bottom: pixels, or shares of 1.")
-    line = Box(label="Counting line", required=False, help_text="x1, y1, x2, y2, as for a region.")
+    region = Numbers("0,0,1,1", help_text="Left, top, right, bottom: pixels, or shares of 1.")
+    line = Numbers("0.5,0,0.5,1", label="Counting line", help_text="x, y of each of its ends.")
+    grey_at = Numbers("120,80", label="Grey card", help_text="x, y of a pixel on it.")
     weight_g = _number("Weight of each photo's seeds, g", "Or a column of the sample sheet.")
     moisture = _number("Moisture, %", most=99)
+    standard_moisture = _number("Moisture to convert to, %", "By default 14.", most=99)
+    milled = forms.NullBooleanField(
+        label="Milled rice",
+        widget=forms.Select(choices={"": "Tell by its colour", "True": "Yes", "False": "No"}),
+    )
     head_rice_ratio = _number("Head rice from this share of a kernel", "By default 0.75.", most=1)
     kernel_length_mm = _number("Length of a whole kernel, mm", "For lots that are mostly broken.")
     fps = _number("True frames a second", "For video saved in slow motion.")
@@ -181,6 +199,8 @@ class BatchForm(forms.Form):
     def _options(self) -> dict[str, Any]:
         values = self.cleaned_data
         options = {name: value for name, value in values.items() if value and self.takes(name)}
+        if values["milled"] is False and self.takes("milled"):
+            options["milled"] = False
         scales = {name: {name: values.get(name, True)} for name in SCALES}
         options |= (scales | {"file": {"dpi": "file"}, "none": {}})[values["scale"]]
         if values["classes"] in _SHIPPED_CLASSES:

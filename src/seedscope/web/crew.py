@@ -22,6 +22,7 @@ from django.db import DatabaseError, close_old_connections
 log = logging.getLogger(__name__)
 
 BEAT_S = 3.0
+_MOST_BY_DEFAULT = 4
 _POLL_S = {"photos": 0.2, "exports": 0.5, "slow": 1.0}
 _VIDEO_FORMATS = "protocol_whitelist;file|format_whitelist;mov,matroska,avi,mpegts"
 
@@ -29,9 +30,13 @@ _VIDEO_FORMATS = "protocol_whitelist;file|format_whitelist;mov,matroska,avi,mpeg
 class Crew:
     """`workers` for photos, and one each for exports and slow work, which hold up no photo."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int | None) -> None:
+        from seedscope.batch.executors import cores  # Not for idle workers to load.
+
+        if workers is None:
+            workers = min(max(1, cores() // 2), _MOST_BY_DEFAULT)
         self._queues = ["photos"] * workers + ["exports", "slow"] if workers else []
-        self._threads = 0 if workers == 1 else 1
+        self._threads = max(1, cores() // max(workers, 1))
         self._running: dict[str, tuple[Any, str]] = {}
         self._stopping = threading.Event()
         self._keeper = threading.Thread(target=self._keep)
@@ -84,6 +89,10 @@ def _work(name: str, queue: str, threads: int) -> None:
     settings.THREADS = threads
     sweep.beat(name)
     threading.Thread(target=_beat_while_parent_lives, args=[name], daemon=True).start()
+    if queue == "photos":
+        from seedscope.web.analysis import warm_up
+
+        warm_up()
     Worker(
         queue_names=[queue],
         excluded_queue_names=[],

@@ -82,13 +82,14 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 def _outputs(export: Export) -> Outputs:
     options = export.options
+    ontology = Path("rice") if options["rice"] else None
     return Outputs(
         overlays=options["overlays"],
         exports=tuple(map(Format, options["formats"])),
         labels=options["labels"] or None,
         samples=export.batch.file("samples"),
         by=tuple(options["by"]),
-        trait_ids=export.folder / options["trait_ids"] if options["trait_ids"] else None,
+        trait_ids=export.folder / options["trait_ids"] if options["trait_ids"] else ontology,
     )
 
 

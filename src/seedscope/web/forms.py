@@ -90,6 +90,7 @@ class ExportForm(forms.Form):
     trait_ids = Attachment(
         label="Your database's variables", help_text="For Breedbase and BrAPI, if they differ."
     )
+    rice = forms.BooleanField(label="Use the rice ontology's variables", required=False)
 
     def __init__(self, batch: Batch, *data: Any) -> None:
         super().__init__(*data)

@@ -23,7 +23,7 @@ from seedscope.web.access import setup_key
 from seedscope.web.crew import Crew
 
 
-def serve(host: str, port: int, workers: int, *, browser: bool) -> None:
+def serve(host: str, port: int, workers: int | None, *, browser: bool) -> None:
     listener = _listen(host, port)
     if _schema_is_old():
         call_command("migrate", verbosity=0)
@@ -38,7 +38,7 @@ def serve(host: str, port: int, workers: int, *, browser: bool) -> None:
         server.run()
 
 
-def work(workers: int) -> None:
+def work(workers: int | None) -> None:
     _require_current_schema()
     with Crew(workers) as crew, suppress(KeyboardInterrupt):
         print(f"Working on {settings.DATA}\nCtrl-C stops it.", flush=True)

@@ -11,7 +11,7 @@ MAX_UPLOAD_MB = environment.number("SEEDSCOPE_MAX_UPLOAD_MB", 1000)
 OPEN_SIGNUP = environment.switch("SEEDSCOPE_OPEN_SIGNUP")
 PROXY = os.environ.get("SEEDSCOPE_PROXY") or "127.0.0.1"
 THREADS = 0
-"""For one photo's analysis; 0 is every core. Workers that share a machine take one each."""
+"""For one photo's analysis; 0 is every core. Workers divide their machine's among them."""
 _on_loopback = os.environ.get("SEEDSCOPE_HOST", "127.0.0.1") in environment.LOOPBACK
 PRIVATE = _on_loopback and not PUBLIC_URL
 """Only people at this computer can reach the server."""

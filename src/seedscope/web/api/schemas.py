@@ -100,6 +100,7 @@ class ExportIn(Schema, extra="forbid"):
     formats: list[str] = Field([], description="xlsx, parquet, breedbase, brapi or crops.")
     labels: str = Field("", description="coco, yolo or labelme.")
     by: str = Field("", description="Columns to summarise by, with commas between.")
+    rice: bool = Field(False, description="Name Breedbase and BrAPI traits by the rice ontology.")
 
 
 class ExportOut(Schema):

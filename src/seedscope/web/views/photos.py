@@ -14,6 +14,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import StaticFile
 
+from seedscope.web import analysis
 from seedscope.web.access import fetch
 from seedscope.web.models import DOUBTFUL_FIRST, Photo, Role, State
 
@@ -59,6 +60,8 @@ def photo_file(request: HttpRequest, id: UUID, name: str) -> HttpResponse:
         return send(request, photo.original, Path(photo.name).stem + photo.suffix)
     if name not in _DERIVED:
         raise Http404
+    if name == "view.jpg":
+        analysis.write_view(photo)
     return send(request, photo.folder / name)
 
 

@@ -12,7 +12,8 @@ let senders = 0;
 let round = [];
 
 function add(files) {
-  const items = files.filter(({ name }) => !CLUTTER.test(name));
+  const sample = document.getElementById("sample").value;
+  const items = files.filter(({ name }) => !CLUTTER.test(name)).map((item) => ({ ...item, sample }));
   queue.push(...items);
   round.push(...items);
   while (senders < AT_ONCE && queue.length) sendQueued();
@@ -60,6 +61,7 @@ function send(item) {
   const body = new FormData();
   body.append("file", item.file);
   body.append("name", item.name);
+  body.append("sample", item.sample);
   // Unlike fetch, this reports how much is sent.
   const request = new XMLHttpRequest();
   request.open("POST", drop.dataset.url);
@@ -104,6 +106,7 @@ async function filesIn(entry) {
 if (drop) {
   const named = (file) => ({ file, name: file.name });
   drop.addEventListener("change", ({ target }) => {
+    if (target.type !== "file") return;
     add([...target.files].map(named));
     target.value = "";
   });

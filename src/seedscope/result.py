@@ -49,6 +49,8 @@ class Found:
     necks: tuple[tuple[float, float], ...] = ()
     """Points that a person placed. Each replaces the neck of the nearest panicle."""
     tips: tuple[tuple[float, float], ...] = ()
+    classified: bool = False
+    """The taught classes have been applied, and only objects with no label still need them."""
 
     def numbered(self, *, foreign: bool = False) -> Found:
         """The objects that become rows, in reading order; foreign matter only if asked for."""

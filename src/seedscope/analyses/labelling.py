@@ -25,11 +25,14 @@ def label_found(photo: Photo, found: Found, settings: Settings) -> Found:
     from seedscope.classify import load_classes
 
     model, outlines = load_classes(settings.classes), found.outlines
-    chances = model.probabilities(photo.pixels, outlines, local_scales(found))
-    kept = stated(outlines)
-    label = np.where(kept, outlines.label, np.array(model.labels, object)[chances.argmax(axis=1)])
-    confidence = np.where(kept, 1, np.minimum(chances.max(axis=1), MAX_CONFIDENCE))
-    return replace(found, outlines=replace(outlines, label=label, confidence=confidence))
+    rows = outlines.label == "" if found.classified else ~stated(outlines)
+    asked = replace(found, outlines=outlines[rows])
+    chances = model.probabilities(photo.pixels, asked.outlines, local_scales(asked))
+    label, confidence = outlines.label.copy(), outlines.confidence.copy()
+    label[rows] = np.array(model.labels, object)[chances.argmax(axis=1)]
+    confidence[rows] = np.minimum(chances.max(axis=1), MAX_CONFIDENCE)
+    outlines = replace(outlines, label=label, confidence=confidence)
+    return replace(found, outlines=outlines, classified=True)
 
 
 def labelled_seeds(photo: Photo, found: Found, settings: Settings) -> Found:

@@ -1,16 +1,15 @@
-"""Accuracy and speed of the panicles job, and the fit of its shipped profile.
+"""Accuracy and speed of the panicles job, as the tables of docs/panicles.md.
 
-python benchmarks/panicles.py simulated [--each N]   panicles and settings that the fit never saw
-python benchmarks/panicles.py branches [--each N]    detached branches on soil and concrete
-python benchmarks/panicles.py real FOLDER            labelled sets, upright and turned
-python benchmarks/panicles.py speed                  a 12 MP photo, from file to result
-python benchmarks/panicles.py fit [--each N]         rewrite the shipped profile
+python benchmarks/panicles.py                          a short run on simulated photos
+python benchmarks/panicles.py --each 50 --real FOLDER  the manual's figures
+python benchmarks/panicles.py --each 0                 only the speed
 """
 
 import argparse
 import json
 import tempfile
 import time
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,102 +17,85 @@ import numpy as np
 from PIL import Image
 
 from seedscope import Settings, analyse
-from seedscope.analyses.common import find
+from seedscope.evaluate.agreement import agreement
+from seedscope.evaluate.matching import pair
 from seedscope.images import read_photo
-from seedscope.panicle.density import DENSITIES, packing
-from seedscope.panicle.fitting import fit_line
-from seedscope.panicle.plants import find_plants
-from seedscope.panicle.profile import BRANCH, SHIPPED, Profile
-from seedscope.panicle.tracing import trace_plant
 from seedscope.simulate.panicle_photos import render_panicles
-from seedscope.simulate.panicle_plans import HABITS, plan_branch, plan_panicle
+from seedscope.simulate.panicle_plans import HABITS, plan_panicle
+from seedscope.simulate.panicle_trials import TEST
 
 JOB = Settings(job="panicles")
-FIT, TEST = 1, 2
 
 
-def photos(kind, count, purpose):
-    """The test differs from the fit in plant length, ground, grain size and blur."""
-    for number in range(count):
-        rng = np.random.default_rng([purpose, [*HABITS, BRANCH].index(kind), number])
-        testing = purpose == TEST
-        scene = {
-            "width_px": rng.uniform(15, 19) if testing else rng.uniform(12, 15),
-            "ground": rng.choice(["cloth", "blue"] if testing else ["cloth", "cloth", "paper"]),
-            "light": rng.choice(["lamp", "shade"]),
-            "blur_px": rng.uniform(0.8, 1.1) if testing else rng.uniform(0.4, 0.8),
-        }
-        if kind == BRANCH:
-            plan = plan_branch(rng)
-            if testing:
-                scene["ground"] = rng.choice(["soil", "concrete"])
-                scene["light"] = rng.choice(["sun", "shade"])
-                scene["blur_px"] = rng.choice([0.7, 0.7, 1.6])
-        else:
-            length = np.multiply(HABITS[kind].length, 1.08 if testing else 1)
-            plan = plan_panicle(rng, replace(HABITS[kind], length=tuple(length)))
-        yield render_panicles([plan], rng, **scene)
+def heading(*names):
+    print()
+    line(*names)
+    print("|---" * len(names) + "|")
+
+
+def line(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def largest(result):
-    """The row of the plant with most grains. Where none was found, all numbers are 0."""
-    table = result.tables.get("panicles")
-    if not table:
-        numbers = ("grains_visible", "grains_estimated", "panicle_length_px", "primary_branches")
-        return dict.fromkeys(
-            (*numbers, "grains_estimated_low", "grains_estimated_high", "density"), 0
-        )
-    return {name: column[table["grains_visible"].argmax()] for name, column in table.items()}
+    """The row of the plant with most grains. Where none was found, every cell is 0."""
+    row = defaultdict(int)
+    if table := result.tables.get("panicles"):
+        row |= {name: column[table["grains_visible"].argmax()] for name, column in table.items()}
+    return row
 
 
 def measure(kind, count):
-    """The job's columns and the truth, over the test photos of one kind."""
+    """A function that gives any of the job's columns, or of the truth, over the test photos."""
     rows = []
-    for photo in photos(kind, count, TEST):
+    for photo in TEST.photos(kind, count):
         plan = photo.plans[0]
         truth = {"total": len(plan.grain_base), "shown": len(photo.outlines), "length": plan.length}
-        rows.append(
-            largest(analyse(photo.pixels, JOB)) | truth | {"branches": len(plan.branch_lengths)}
-        )
-    shared = set.intersection(*map(set, rows))
-    return {name: np.array([row[name] for row in rows]) for name in shared}
-
-
-def r_squared(estimate, true):
-    return 1 - ((estimate - true) ** 2).mean() / true.var()
+        truth["branches"] = len(plan.branch_lengths)
+        rows.append(largest(analyse(photo.pixels, JOB)) | truth)
+    return lambda name: np.array([row[name] for row in rows])
 
 
 def simulated(each):
-    print("kind    n  total_R2  total_error%  covered%  density%  length_error% (mean, median)")
+    heading(
+        *("Simulated", "Panicles", "Total: R²", "Total: error", "In the 90% interval"),
+        *("Density right", "Length error: mean", "Median"),
+    )
     for kind in HABITS:
-        m = measure(kind, each)
-        total, length = m["total"], 100 * np.abs(m["panicle_length_px"] / m["length"] - 1)
-        covered = (m["grains_estimated_low"] <= total) & (total <= m["grains_estimated_high"])
-        print(
-            f"{kind:6} {each:3} {r_squared(m['grains_estimated'], total):8.3f}"
-            f"{100 * np.abs(m['grains_estimated'] / total - 1).mean():13.1f}"
-            f"{100 * covered.mean():10.0f}"
-            f"{100 * (m['density'] == kind.replace('spread', 'loose')).mean():10.0f}"
-            f"{length.mean():14.2f}{np.median(length):8.2f}"
+        column = measure(kind, each // 2 if kind == "spread" else each)
+        total, length = column("total"), abs(column("panicle_length_px") / column("length") - 1)
+        fit = agreement(total, column("grains_estimated"))
+        held = (column("grains_estimated_low") <= total) & (
+            total <= column("grains_estimated_high")
+        )
+        right = column("density") == kind.replace("spread", "loose")
+        line(
+            *(kind, len(total), f"{fit['r2']:.3f}", f"{fit['mape_percent']:.1f}%"),
+            *(f"{held.mean():.0%}", f"{right.mean():.0%}"),
+            *(f"{length.mean():.1%}", f"{np.median(length):.1%}"),
         )
         if kind == "spread":
-            off = np.abs(np.nan_to_num(m["primary_branches"]) - m["branches"])
-            print(f"  branches: {(off == 0).mean():.0%} exact, {(off <= 1).mean():.0%} within 1")
-
-
-def branches(each):
-    m = measure(BRANCH, each)
-    found, true = m["grains_visible"], m["shown"]
+            off = np.abs(np.nan_to_num(column("primary_branches")) - column("branches"))
     print(
-        f"{each} branches, {true.sum()} grains in view: "
-        f"accuracy {100 * (1 - np.abs(found - true).sum() / true.sum()):.1f}%, "
-        f"R2 {r_squared(found, true):.3f}, exact on {(found == true).mean():.0%}"
+        f"\nThe number of primary branches is exact on {(off == 0).mean():.0%} of the spread "
+        f"panicles, and within one on {(off <= 1).mean():.0%}."
+    )
+
+
+def branches(count):
+    column = measure("branch", count)
+    found, true = column("grains_visible"), column("shown")
+    fit = agreement(true, found)
+    heading("Simulated branches", "Grains", "Counted right", "R²", "RMSE", "Exact counts")
+    line(
+        *(count, true.sum(), f"{1 - fit['mae'] / true.mean():.1%}", f"{fit['r2']:.3f}"),
+        *(f"{fit['rmse']:.2f}", f"{(found == true).mean():.0%}"),
     )
 
 
 def real(folder):
     """Each set's truth.json holds, for each photo, its grains' centres and the panicle's length."""
-    print("set             turn  count_error%     F1  length_error% (median)  scale_error%")
+    heading("Real", "Photos", "Turned by", "Count error", "F1", "Length error", "Scale error")
     for path in sorted(folder.glob("*/truth.json")):
         truth = json.loads(path.read_text("utf-8"))
         settings = replace(JOB, disc_mm=float(truth["options"][1]) if truth["options"] else None)
@@ -123,29 +105,26 @@ def real(folder):
                 for name, labels in truth["images"].items()
             ]
             found, true, paired, length, scale = np.array(rows).T
-            print(
-                f"{path.parent.name:16}{90 * turns:4}"
-                f"{100 * np.abs(found - true).sum() / true.sum():14.1f}"
-                f"{2 * paired.sum() / (found + true).sum():7.3f}"
-                f"{np.median(length):15.1f}{scale.mean():23.1f}"
+            line(
+                *(path.parent.name, len(rows), f"{90 * turns}°"),
+                f"{np.abs(found - true).sum() / true.sum():.1%}",
+                f"{2 * paired.sum() / (found + true).sum():.3f}",
+                f"{np.median(length):.1%}",
+                f"{scale.mean():.1%}" if settings.disc_mm else "no disc",
             )
 
 
 def score_photo(path, labels, settings, turns):
     pixels = read_photo(path).pixels
-    true = np.array([complex(grain["x"], grain["y"]) for grain in labels["objects"]])
+    true = np.array([[grain["x"], grain["y"]] for grain in labels["objects"]], float)
     for _ in range(turns):
-        true, pixels = (true - pixels.shape[1]) * -1j, np.rot90(pixels)
+        true, pixels = np.column_stack([true[:, 1], pixels.shape[1] - true[:, 0]]), np.rot90(pixels)
     result = analyse(np.ascontiguousarray(pixels), settings)
-    found = result.tables["seeds"]["x_px"] + 1j * result.tables["seeds"]["y_px"]
-    gaps = np.abs(true[:, None] - found) / [[grain["radius"]] for grain in labels["objects"]]
-    paired = 0
-    while gaps.size and gaps.min() <= 1:
-        row, column = np.unravel_index(gaps.argmin(), gaps.shape)
-        gaps[row], gaps[:, column], paired = np.inf, np.inf, paired + 1
+    found = result.outlines.ellipses.centre
+    paired = pair(true, np.array([grain["radius"] for grain in labels["objects"]]), found)
     length = largest(result)["panicle_length_px"] / labels["panicle_length_px"]
     scale = result.summary["mm_per_px"] / labels.get("mm_per_px", np.nan)
-    return len(found), len(true), paired, 100 * abs(length - 1), 100 * abs(scale - 1)
+    return len(found), len(true), len(paired), abs(length - 1), abs(scale - 1)
 
 
 def speed():
@@ -153,63 +132,29 @@ def speed():
     plan = plan_panicle(rng, replace(HABITS["normal"], length=(85, 85)))
     photo = render_panicles([plan], rng, width_px=27, angle=-1.5, disc_mm=30, size_px=(3000, 4000))
     with tempfile.TemporaryDirectory() as folder:
-        path, seconds = Path(folder) / "panicle.jpg", []
+        path, clocks = Path(folder) / "panicle.jpg", []
         Image.fromarray(photo.pixels).save(path, quality=92)
-        for _ in range(8):
-            start = time.perf_counter()
+        for _ in range(9):
             result = analyse(path, replace(JOB, disc_mm=30))
-            seconds.append(time.perf_counter() - start)
-    print(
-        f"{photo.pixels[..., 0].size / 1e6:.0f} MP, {result.summary['count']} grains: "
-        f"{np.median(seconds[1:]):.2f} s a photo; with loading the model {seconds[0]:.2f} s"
+            clocks.append((time.perf_counter(), time.process_time()))
+    seconds, cpu_seconds = np.median(np.diff(clocks, axis=0), axis=0)
+    heading("Simulated JPEG", "Visible grains", "From file to result", "Processor time")
+    megapixels = photo.pixels[..., 0].size / 1e6
+    line(
+        f"{megapixels:.0f} MP", result.summary["count"], f"{seconds:.2f} s", f"{cpu_seconds:.2f} s"
     )
-
-
-def fit(each):
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-    rows = []
-    for kind in (*HABITS, BRANCH):
-        for photo in photos(kind, each // 3 if kind == "spread" else each, FIT):
-            found = find(read_photo(photo.pixels), JOB).numbered()
-            plants = find_plants(found.outlines, found.stalks, photo.pixels.shape)
-            if len(plants) == 1:
-                features = packing(plants[0], trace_plant(photo.pixels, plants[0]).axis)
-                counts = len(plants[0].rows), len(photo.plans[0].grain_base)
-                rows.append((kind.replace("spread", "loose"), features, *counts))
-    kinds, features, visible, total = map(np.array, zip(*rows, strict=True))
-    whole = kinds != BRANCH
-    model = LinearDiscriminantAnalysis(priors=np.full(3, 1 / 3))
-    model.fit(features[whole], [DENSITIES.index(kind) for kind in kinds[whole]])
-    # A line serves the panicles that are taken for its density, rightly or not.
-    taken_for = np.where(whole, np.array(DENSITIES)[model.predict(features)], BRANCH)
-    lines = {
-        name: fit_line(visible[taken_for == name], total[taken_for == name], "simulation")[0]
-        for name in (*DENSITIES, BRANCH)
-    }
-    weights = np.column_stack([model.coef_, model.intercept_])
-    Profile(lines, weights.tolist(), [50.0, 75.0, 100.0]).save(SHIPPED)
-    print(f"density right on {(taken_for == kinds)[whole].mean():.0%}", *lines.items(), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument(
-        "what", nargs="?", choices=["simulated", "branches", "real", "speed", "fit"]
-    )
-    parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--each", type=int, help="photos of each kind")
+    parser.add_argument("--each", type=int, default=12, help="simulated photos of each density")
+    parser.add_argument("--real", type=Path, metavar="FOLDER", help="a folder of labelled sets")
     args = parser.parse_args()
-    match args.what:
-        case "fit":
-            fit(args.each or 120)
-        case "branches":
-            branches(args.each or 150)
-        case "real":
-            real(args.folder or parser.error("give the folder of labelled sets"))
-        case "speed":
-            speed()
-        case _:
-            simulated(args.each or 12)
+    if args.real:
+        real(args.real)
+    if args.each:
+        simulated(args.each)
+        branches(3 * args.each)
+    speed()

@@ -162,7 +162,7 @@ def _photo_totals(rows: list[Summary]) -> Summary:
     """All of a lone panicle's columns; of several, the sums of their counts."""
     if len(rows) == 1:
         return rows[0]
-    counts = ("grains_visible", "grains_estimated")
+    counts = ("grains_visible", "grains_estimated", "grains_estimated_low", "grains_estimated_high")
     bases = sorted({str(row["estimate_basis"]) for row in rows})
     totals: Summary = {name: sum(int(row[name]) for row in rows) for name in counts}
     return totals | {"estimate_basis": ";".join(bases)}

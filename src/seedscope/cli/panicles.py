@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from seedscope.cli.jobs import run_photo_job
-from seedscope.cli.options import Classes, PhotoOptions, SettingsOptions
-from seedscope.errors import UsageError
+from seedscope.cli.options import Classes, PhotoOptions, SettingsOptions, claim
 
 
 def panicles(
@@ -32,16 +31,19 @@ def fit_panicles(
     counts: Annotated[Path, Argument(help="CSV or XLSX: image, and grains or maturity or both.")],
     out: Annotated[Path, Option("-o", "--out", metavar="FILE", help="Where the profile goes.")],
     overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    profile: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, help="Start from this profile, not the shipped one."),
+    ] = None,
 ) -> None:
     """Fit the estimate of hidden grains, and the maturity stages, to your own hand counts."""
+    from seedscope.panicle.profile import load_profile
     from seedscope.results.hand_counts import fit_profile
     from seedscope.results.saved import SavedRun
 
-    if out.exists() and not overwrite:
-        raise UsageError(f"{out} exists. Choose another name, or add --overwrite.")
-    profile, comparisons, notes = fit_profile(SavedRun.open(results), counts)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    profile.save(out)
+    claim(out, overwrite)
+    fitted, comparisons, notes = fit_profile(SavedRun.open(results), counts, load_profile(profile))
+    fitted.save(out)
     for note in notes:
         echo(f"Left out. {note}")
     echo(f"{'':10}{'panicles':>9}{'error before':>14}{'after':>9}")
@@ -50,5 +52,6 @@ def fit_panicles(
         echo(
             f"{c.name:10}{c.panicles:9}{c.before:13.1f}%{after}{'  (worse)' * (c.after > c.before)}"
         )
-    echo("Before: the shipped profile. After: each panicle judged by a fit that left it out.")
+    before = profile or "the shipped profile, fitted on simulation"
+    echo(f"Before: {before}. After: each panicle judged by a fit that left it out.")
     echo(f"Saved. Use it with: seedscope panicles --profile {out}")

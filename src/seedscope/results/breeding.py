@@ -25,6 +25,10 @@ class Trait:
 
 
 _NO_TRAIT = "The export for breeding databases holds no trait. Sizes need a scale."
+_SIMULATED = (
+    "The exported spikelets per panicle are estimates from a line fitted on simulated panicles. "
+    "Fit your own with 'seedscope fit-panicles'."
+)
 _WEIGHT = Trait("tsw_g", "TO:0000382", "thousand-grain weight in g")
 _ANY_SEED = [
     Trait("mean_length_mm", "TO:0000146", "seed length in mm"),
@@ -110,6 +114,8 @@ def _observations(
     means: dict[str, dict[str, float]] = {}
     for table in filter(None, (images, run.table("panicles"))):
         names = np.array([unit_of.get(image, "") for image in table["image"]], object)
+        if table is not images:  # a detached branch is no panicle
+            names[table["part"] == "branch"] = ""
         summary = summarise_by(table, "image", names)
         means |= {n: dict(zip(summary["image"], v, strict=True)) for n, v in summary.items()}
 
@@ -119,6 +125,10 @@ def _observations(
         column = np.array([by_unit.get(unit, np.nan) for unit in units], float) * trait.factor
         if np.isfinite(column).any():
             values[trait] = column
+    simulated = any("simulation" in basis for basis in text.get(fold("estimate_basis"), ()))
+    estimated = any(trait.column == "grains_estimated" for trait in values)
+    if simulated and estimated and _SIMULATED not in run.notes:
+        run.notes.append(_SIMULATED)
     if not values and _NO_TRAIT not in run.notes:
         run.notes.append(_NO_TRAIT)
     return units, values

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope.errors import UsageError
 from seedscope.panicle.fitting import FEWEST_PANICLES, Comparison, refit_maturity, refit_totals
-from seedscope.panicle.profile import BRANCH, Profile, load_profile
+from seedscope.panicle.profile import BRANCH, Profile
 from seedscope.panicle.ripeness import STAGES
 from seedscope.result import Table
 from seedscope.results.saved import SavedRun
@@ -23,8 +23,10 @@ _OTHERS = {
 }
 
 
-def fit_profile(run: SavedRun, path: Path) -> tuple[Profile, list[Comparison], list[str]]:
-    """The shipped profile refitted to a table, its errors, and notes on the rows left out."""
+def fit_profile(
+    run: SavedRun, path: Path, profile: Profile
+) -> tuple[Profile, list[Comparison], list[str]]:
+    """The profile refitted to a table, its errors, and notes on the rows left out."""
     panicles = run.table("panicles")
     if not panicles:
         raise UsageError(f"{run.folder} holds no panicles. Run 'seedscope panicles' first.")
@@ -33,7 +35,7 @@ def fit_profile(run: SavedRun, path: Path) -> tuple[Profile, list[Comparison], l
         raise UsageError(f"{table.name} needs a column named 'grains', 'maturity', or both.")
     rows, notes = _match(table, panicles)
     measured = {name: column[rows] for name, column in panicles.items()}
-    profile, comparisons = load_profile(), list[Comparison]()
+    comparisons: list[Comparison] = []
 
     if "grains" in table.columns:
         total, visible = np.array(table.numbers("grains")), measured["grains_visible"]

@@ -1,0 +1,53 @@
+"""Refit the shipped panicle profile to the shipped detector, on simulated panicles.
+
+python tools/fit_panicle_profile.py [PHOTOS_OF_EACH_DENSITY]
+"""
+
+import sys
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from seedscope import Settings
+from seedscope.analyses.common import find
+from seedscope.images import read_photo
+from seedscope.panicle.density import DENSITIES, packing
+from seedscope.panicle.fitting import fit_line
+from seedscope.panicle.plants import find_plants
+from seedscope.panicle.profile import BRANCH, SHIPPED, Profile
+from seedscope.panicle.tracing import trace_plant
+from seedscope.simulate.panicle_trials import FIT, KINDS
+
+PUBLISHED_CUT_OFFS = [50.0, 75.0, 100.0]
+
+
+def observe(each):
+    """For each plant its true density, its packing, and its visible and total counts."""
+    for kind in KINDS:
+        for photo in FIT.photos(kind, each // 4 if kind == "spread" else each):
+            found = find(read_photo(photo.pixels), Settings(job="panicles"))
+            plants = find_plants(found.outlines, found.stalks, photo.pixels.shape)
+            if len(plants) == 1:
+                features = packing(plants[0], trace_plant(photo.pixels, plants[0]).axis)
+                counts = len(plants[0].rows), len(photo.plans[0].grain_base)
+                yield kind.replace("spread", "loose"), features, *counts
+
+
+def main(each=70):
+    kinds, features, visible, total = map(np.array, zip(*observe(each), strict=True))
+    whole = kinds != BRANCH
+    model = LinearDiscriminantAnalysis(priors=np.full(3, 1 / 3))
+    model.fit(features[whole], [DENSITIES.index(kind) for kind in kinds[whole]])
+    # A line serves the panicles that are taken for its density, rightly or not.
+    taken_for = np.where(whole, np.array(DENSITIES)[model.predict(features)], BRANCH)
+    lines = {
+        name: fit_line(visible[taken_for == name], total[taken_for == name], "simulation")[0]
+        for name in (*DENSITIES, BRANCH)
+    }
+    weights = np.column_stack([model.coef_, model.intercept_])
+    Profile(lines, weights.tolist(), PUBLISHED_CUT_OFFS).save(SHIPPED)
+    print(f"density right on {(taken_for == kinds)[whole].mean():.0%}", *lines.items(), sep="\n")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

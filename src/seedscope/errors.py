@@ -9,8 +9,12 @@ class UsageError(SeedscopeError):
     """A wrong call: no photo could be analysed with these options."""
 
 
+class RunStopped(SeedscopeError):
+    """A run cannot go on. What it has done is kept, and running it again resumes."""
+
+
 _EXTRAS = {
-    "train": {"torch", "onnx", "onnxscript", "safetensors"},
+    "train": {"torch", "onnxscript", "safetensors"},
     "web": {"django", "dj_database_url", "ninja", "waitress", "whitenoise"},
     "cluster": {"dask", "distributed"},
     "parquet": {"pyarrow"},

@@ -1,10 +1,24 @@
 """The command line. Its modules import heavy libraries inside functions, to start quickly."""
 
+import gc
+import os
 from typing import Annotated
 
 import typer
 
-from seedscope.cli import examples, grade, mix, panicles, seeds, serve, sheet, sowing, teach
+from seedscope.cli import (
+    evaluate,
+    examples,
+    grade,
+    mix,
+    panicles,
+    seeds,
+    serve,
+    sheet,
+    sowing,
+    teach,
+    train,
+)
 from seedscope.cli.frame import command
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -19,6 +33,8 @@ _COMMANDS = [
     sowing.replicates,
     sowing.rate,
     sowing.drill,
+    train.train,
+    evaluate.evaluate,
     sheet.sheet,
     sheet.camera,
     examples.examples,
@@ -47,4 +63,11 @@ def _seedscope(
 
 
 def main() -> None:
-    app(prog_name="seedscope")
+    # Our matrices are small, and OpenBLAS's idle threads would spin on the workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for garbage among the libraries, as they load and at the end, slows a short run.
+    gc.set_threshold(50_000)
+    try:
+        app(prog_name="seedscope")
+    finally:
+        gc.freeze()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from seedscope.cli.options import PhotoOptions
+from seedscope.errors import RunStopped
 from seedscope.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
     def tell(step: Progress) -> None:
         nonlocal resumed
         resumed += step.resumed
-        advance(step)
+        advance(step.done, step.total)
         row = step.row
         counted = f"{row['count']} counted." if options.watch and "count" in row else ""
         said = " ".join(filter(None, [counted, str(row["message"]), str(row.get("alerts", ""))]))
@@ -40,7 +41,7 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
     if options.watch and not options.quiet:
         typer.echo("Watching for photos. Ctrl-C ends the run.", err=True)
     try:
-        with _progress_bar(sys.stderr.isatty() and not (options.quiet or options.watch)) as advance:
+        with progress_bar(sys.stderr.isatty() and not (options.quiet or options.watch)) as advance:
             saved = run(
                 options.photos,
                 options.out,
@@ -55,6 +56,9 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
     except KeyboardInterrupt:
         typer.echo(f"Stopped. {_GO_ON}", err=True)
         raise typer.Exit(130) from None
+    except RunStopped as error:
+        typer.echo(f"{error} {_GO_ON}", err=True)
+        raise typer.Exit(1) from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
@@ -91,13 +95,13 @@ def _photos(count: int) -> str:
 
 
 @contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[[Progress], None]]:
+def progress_bar(shown: bool) -> Iterator[Callable[[int, int], None]]:
     if not shown:
-        yield lambda _: None
+        yield lambda done, total: None
         return
     from rich import console, progress
 
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
-        yield lambda step: bar.update(task, completed=step.done, total=step.total)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

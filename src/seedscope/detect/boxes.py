@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from seedscope.outlines import POINTS, resample, unit_circle
 
@@ -24,12 +27,32 @@ def boxes_of(points: np.ndarray) -> np.ndarray:
     return np.concatenate([points.min(axis=1), points.max(axis=1)], axis=1)
 
 
-def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(len(first), len(second)) intersection over union."""
-    low = np.maximum(first[:, None, :2], second[:, :2])
-    shared = (np.minimum(first[:, None, 2:], second[:, 2:]) - low).clip(0).prod(axis=2)
-    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (first, second)]
-    return shared / np.maximum(areas[0][:, None] + areas[1] - shared, 1e-9)
+def same_boxes(first: np.ndarray, second: np.ndarray, least_overlap: float) -> np.ndarray:
+    """(2, pairs) rows of both, paired one to one from the best intersection over union down."""
+    centres = [(boxes[:, :2] + boxes[:, 2:]) / 2 for boxes in (first, second)]
+    near = KDTree(centres[1]).query_ball_point(centres[0], np.hypot(*_sides(first).T))
+    rows = np.array([(i, j) for i, js in enumerate(near) for j in js], int).reshape(-1, 2)
+    one, other = first[rows[:, 0]], second[rows[:, 1]]
+    shared = np.minimum(one[:, 2:], other[:, 2:]) - np.maximum(one[:, :2], other[:, :2])
+    shared = shared.clip(0).prod(axis=1)
+    overlap = shared / (_sides(one).prod(axis=1) + _sides(other).prod(axis=1) - shared)
+    enough = overlap >= least_overlap
+    return one_to_one(rows[enough][np.argsort(-overlap[enough])].tolist()).T
+
+
+def one_to_one(candidates: Iterable[Sequence[int]]) -> np.ndarray:
+    """(pairs, 2): each of the pairs in turn, unless an earlier one took either of its members."""
+    partner: dict[int, int] = {}
+    taken: set[int] = set()
+    for first, second in candidates:
+        if first not in partner and second not in taken:
+            partner[first] = second
+            taken.add(second)
+    return np.array(list(partner.items()), int).reshape(-1, 2)
+
+
+def _sides(boxes: np.ndarray) -> np.ndarray:
+    return boxes[:, 2:] - boxes[:, :2]
 
 
 def outlines_in_boxes(pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +12,15 @@ from numpy.typing import ArrayLike
 from seedscope import plots
 from seedscope.results.rows import table_of
 from seedscope.results.section import Section
+
+
+class Pair(NamedTuple):
+    """A reference value, and what was found for it."""
+
+    trait: str
+    image: str
+    yours: float
+    found: float
 
 
 def agreement(true: ArrayLike, found: ArrayLike) -> dict[str, float]:
@@ -45,18 +56,22 @@ def repeatability(samples: Iterable[ArrayLike]) -> dict[str, float]:
     }
 
 
-def agreement_section(
-    title: str, values: Mapping[str, Sequence[tuple[float, float]]], save_as: str, text: str = ""
-) -> Section:
-    """From pairs of a true and a found value, by trait."""
-    columns = {trait: np.transpose(pairs) for trait, pairs in values.items()}
-    return Section(
-        title,
-        text,
-        plots=[
-            plots.scatter(true, found, f"Your {trait}", f"Found {trait}", diagonal=True)
-            for trait, (true, found) in columns.items()
-        ],
-        table=table_of([{"trait": trait, **agreement(*pair)} for trait, pair in columns.items()]),
-        save_as=save_as,
-    )
+def agreement_sections(
+    title: str, pairs: Sequence[Pair], notes: Sequence[str] = ()
+) -> list[Section]:
+    """The figures and a scatter plot for each trait, then every pair."""
+    values = defaultdict(list)
+    for pair in pairs:
+        values[pair.trait].append((pair.yours, pair.found))
+    columns = {trait: np.transpose(both) for trait, both in values.items()}
+    scatters = [
+        plots.scatter(yours, found, f"Your {trait}", f"Found {trait}", diagonal=True)
+        for trait, (yours, found) in columns.items()
+    ]
+    figures = [{"trait": trait, **agreement(*both)} for trait, both in columns.items()]
+    return [
+        Section(
+            title, " ".join(notes), plots=scatters, table=table_of(figures), save_as="agreement"
+        ),
+        Section("Each pair", table=table_of([pair._asdict() for pair in pairs]), save_as="pairs"),
+    ]

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from seedscope.detect.boxes import one_to_one
 from seedscope.kinds import kind_of
 from seedscope.labels.shapes import LabelledPhoto
 from seedscope.outlines import Kind, Outlines
@@ -27,23 +28,15 @@ def pair(true: np.ndarray, radius: np.ndarray, found: np.ndarray) -> np.ndarray:
     candidates = sorted(
         (math.dist(true[i], found[j]) / radius[i], i, j) for i, js in enumerate(near) for j in js
     )
-    partner: dict[int, int] = {}
-    taken: set[int] = set()
-    for _, i, j in candidates:
-        if i not in partner and j not in taken:
-            partner[i] = j
-            taken.add(j)
-    return np.array(list(partner.items()), int).reshape(-1, 2)
+    return one_to_one((i, j) for _, i, j in candidates)
 
 
-def comparable(found: Outlines, classes: Sequence[str]) -> Outlines:
-    """The objects that a data set of these classes should have labelled, under its names.
+def named_as(found: Outlines, classes: Sequence[str]) -> Outlines:
+    """The objects under the names of a data set's classes.
 
     A model without labels still names an object where just one class is of its kind.
     """
     kinds = [kind_of(name) for name in classes]
-    counted = np.isin(found.kind, [Kind.SEED, Kind.BROKEN, *kinds]) & (found.visible >= 0.1)
-    found = found[counted]
     only = {k: name for k, name in zip(kinds, classes, strict=True) if kinds.count(k) == 1}
     for kind, other in ((Kind.BROKEN, Kind.SEED), (Kind.SEED, Kind.BROKEN)):
         if kind not in kinds and other in only:
@@ -57,7 +50,7 @@ def comparable(found: Outlines, classes: Sequence[str]) -> Outlines:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One photo's labels, and the `comparable` objects that a model found on it."""
+    """One photo's labels, and the objects that a model found on it."""
 
     photo: LabelledPhoto
     found: Outlines

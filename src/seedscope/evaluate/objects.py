@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from seedscope import plots
 from seedscope.analyses.common import find, find_in
-from seedscope.analyses.labelling import label_found
+from seedscope.analyses.labelling import label_found, labelled_seeds
 from seedscope.detect import load_detector
+from seedscope.errors import UsageError
 from seedscope.evaluate import ranking
-from seedscope.evaluate.agreement import agreement_section
+from seedscope.evaluate.agreement import Pair, agreement_sections
 from seedscope.evaluate.matching import (
     EXTRA,
     MISSED,
@@ -20,12 +21,12 @@ from seedscope.evaluate.matching import (
     Comparison,
     Confusion,
     Scores,
-    comparable,
+    named_as,
     rates,
     total_confusion,
 )
-from seedscope.images import read_photo
-from seedscope.kinds import kind_of
+from seedscope.images import Photo, read_photo
+from seedscope.kinds import UNKNOWN, kind_of
 from seedscope.labels.datasets import Dataset
 from seedscope.labels.shapes import Form, LabelledPhoto
 from seedscope.measure.shape import measure_shapes
@@ -37,70 +38,78 @@ from seedscope.settings import Settings
 
 
 def compare(
-    labelled: LabelledPhoto, settings: Settings, classes: Sequence[str], least_score: float | None = None
+    photo: Photo,
+    labelled: LabelledPhoto,
+    settings: Settings,
+    classes: Sequence[str],
+    least_score: float | None = None,
 ) -> Comparison:
-    """Set what a job would find against the labels. As in every job, a disc is no object."""
-    photo = read_photo(labelled.path)
-    if least_score is None:
+    """Set what a job would count against the labels.
+
+    As in every job, a disc is no object. Foreign matter is one only if a class stands for it.
+    """
+    if least_score is None or settings.crops:
         found = find(photo, settings)
     else:
         detector = load_detector(settings.model, settings.device)
         found = find_in(photo, detector.detect(photo.pixels, least_score=least_score), settings)
+    objects = label_found if Kind.FOREIGN in map(kind_of, classes) else labelled_seeds
+    outlines = named_as(objects(photo, found, settings).outlines, classes)
     shapes = tuple(shape for shape in labelled.shapes if kind_of(shape.label) != Kind.DISC)
-    outlines = label_found(photo, found, settings).outlines
-    return Comparison(replace(labelled, shapes=shapes), comparable(outlines, classes))
+    return Comparison(replace(labelled, shapes=shapes), outlines)
 
 
-def object_sections(dataset: Dataset, settings: Settings, done: Callable[[int, int], None]) -> list[Section]:
+def object_sections(
+    dataset: Dataset, settings: Settings, progress: Callable[[int, int], None]
+) -> list[Section]:
     classes = [name for name in dataset.classes if kind_of(name) != Kind.DISC]
+    if not classes:
+        raise UsageError("The data set's label files hold no seeds.")
     counted, ranked = [], []
-    for photo in dataset.photos:
-        counted.append(compare(photo, settings, classes))
-        ranked.append(compare(photo, settings, classes, ranking.LEAST_SCORE))
-        done(len(counted), len(dataset.photos))
-    confusion, curves = total_confusion(counted), ranking.by_cut_off(ranked)
+    for labelled in dataset.photos:
+        photo = read_photo(labelled.path)
+        counted.append(compare(photo, labelled, settings, classes))
+        ranked.append(compare(photo, labelled, settings, classes, ranking.LEAST_SCORE))
+        progress(len(counted), len(dataset.photos))
     return [
         _detection(counted, ranked, classes, dataset.notes),
-        Section("Confusion", "Rows are true classes.", table=confusion_table(confusion), save_as="confusion"),
-        Section(
-            "By confidence cut-off",
-            plots=[
-                plots.scatter(curves["recall"], curves["precision"], "Recall", "Precision", joined=True),
-                *(
-                    plots.scatter(curves["cut_off"], curves[rate], "Cut-off", rate.capitalize(), joined=True)
-                    for rate in ("precision", "recall", "f1")
-                ),
-            ],
-            table=curves,
-            save_as="cut_offs",
-        ),
-        agreement_section("Agreement with the labels", _paired_values(counted), "label_agreement"),
+        confusion_section(total_confusion(counted)),
+        _curves(ranking.by_cut_off(ranked)),
+        *agreement_sections("Agreement with the labels", [*_counts(counted), *_sizes(counted)]),
     ]
 
 
-def confusion_table(confusion: Confusion) -> Table:
+def confusion_section(confusion: Confusion) -> Section:
     def in_order(names: set[str]) -> list[str]:
         return sorted(names, key=lambda name: (name in (UNNAMED, MISSED, EXTRA), name))
 
     true = in_order({truth for truth, _ in confusion})
     given = in_order({label for _, label in confusion} | set(true) - {EXTRA})
     counts = {label: np.array([confusion[truth, label] for truth in true]) for label in given}
-    return {"true class": np.array(true, object), **counts}
+    table = {"true class": np.array(true, object), **counts}
+    text = "Each row is a true class, and each column what the model took it for."
+    return Section("Confusion", text, table=table, save_as="confusion")
 
 
 def _detection(
-    counted: Sequence[Comparison], ranked: Sequence[Comparison], classes: Sequence[str], notes: Sequence[str]
+    counted: Sequence[Comparison],
+    ranked: Sequence[Comparison],
+    classes: Sequence[str],
+    notes: Sequence[str],
 ) -> Section:
     confusion, scores = total_confusion(counted), Scores.of(counted)
 
     def row(name: str, label: str | None) -> Summary:
-        return {"class": name, **rates(confusion, label), **ranking.average_precision(ranked, label)}
+        precision = ranking.average_precision(ranked, label)
+        return {"class": name, **rates(confusion, label), **precision}
 
     rows = [row("(all objects)", None)]
     figures: Summary = {"Photos": len(counted), "Count error, %": scores.count_error_percent}
-    if scores.label_accuracy is None:
+    if strangers := {given for _, given in confusion} - {*classes, MISSED, UNNAMED, UNKNOWN}:
+        notes = [*notes, f"No class of the data set is named {', '.join(sorted(strangers))}."]
+    if len(classes) > 1 and scores.label_accuracy is None:
         notes = [*notes, "The model gives no labels, so classes are not scored."]
-    elif len(classes) > 1:
+    elif len(classes) > 1 and scores.label_accuracy is not None:
         by_class = [row(name, name) for name in classes]
         # A class that is never found has no precision, and must not raise the mean by that.
         mean = {
@@ -112,15 +121,27 @@ def _detection(
     return Section("Detection", " ".join(notes), figures, table=table_of(rows), save_as="detection")
 
 
-def _paired_values(counted: Sequence[Comparison]) -> dict[str, list[tuple[float, float]]]:
-    """Counts, and the sizes of objects whose outline was drawn."""
-    values = {"count": [(float(len(c.photo.shapes)), float(len(c.found))) for c in counted]}
+def _curves(table: Table) -> Section:
+    axes = [("recall", "precision"), *(("cut_off", y) for y in ("precision", "recall", "f1"))]
+    curves = [
+        plots.scatter(table[x], table[y], x.replace("_", "-"), y, joined=True) for x, y in axes
+    ]
+    return Section("By confidence cut-off", plots=curves, table=table, save_as="cut_offs")
+
+
+def _counts(counted: Sequence[Comparison]) -> list[Pair]:
+    return [Pair("count", c.photo.name, len(c.photo.shapes), len(c.found)) for c in counted]
+
+
+def _sizes(counted: Sequence[Comparison]) -> Iterator[Pair]:
+    """Of the objects whose outline was drawn, and which are in full view."""
     for each in counted:
-        drawn = [each.photo.shapes[row].form == Form.OUTLINE for row in each.pairs[:, 0]]
-        if any(drawn):
-            rows, columns = each.pairs[drawn].T
-            true = measure_shapes(each.photo.outlines.points[rows])
-            found = measure_shapes(each.found.points[columns])
-            values.setdefault("length_px", []).extend(zip(true.length, found.length, strict=True))
-            values.setdefault("width_px", []).extend(zip(true.width, found.width, strict=True))
-    return values
+        drawn = np.array([each.photo.shapes[row].form for row in each.pairs[:, 0]]) == Form.OUTLINE
+        rows, columns = each.pairs[drawn & (each.found.visible[each.pairs[:, 1]] > 0.9)].T
+        if not len(rows):
+            continue
+        true = measure_shapes(each.photo.outlines.points[rows])
+        found = measure_shapes(each.found.points[columns])
+        for size in ("length", "width"):
+            for both in zip(getattr(true, size), getattr(found, size), strict=True):
+                yield Pair(f"{size}_px", each.photo.name, *both)

@@ -41,7 +41,9 @@ def average_precision(ranked: Sequence[Comparison], label: str | None = None) ->
         }
         return COCO(content)
 
-    true = collection([(c.photo.boxes, c.photo.labels, np.ones(len(c.photo.shapes))) for c in ranked])
+    true = collection(
+        [(c.photo.boxes, c.photo.labels, np.ones(len(c.photo.shapes))) for c in ranked]
+    )
     found = collection([(boxes_of(c.found.points), c.found.label, c.found.score) for c in ranked])
     if not true.anns:
         return {"map50": np.nan, "map50_95": np.nan}

@@ -1,8 +1,7 @@
-"""A lab's data set, in whichever format it comes, and its split into two parts."""
+"""A lab's data set, in whichever format it comes."""
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 import zipfile
 from collections import Counter
@@ -19,8 +18,6 @@ from seedscope.labels.shapes import LabelledPhoto
 
 READERS = {"COCO": coco.read, "LabelMe": labelme.read, "Pascal VOC": voc.read, "YOLO": yolo.read}
 MAX_UNPACKED_BYTES = 20_000_000_000
-HELD_OUT_SHARE = 0.2
-_HELD_OUT_FOLDERS = {"val", "valid", "validation", "val2017", "test"}
 
 
 class NoLabelsError(UsageError):
@@ -35,40 +32,6 @@ class Dataset:
     @property
     def classes(self) -> list[str]:
         return sorted({shape.label for photo in self.photos for shape in photo.shapes})
-
-    def split(self) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-        """Photos to learn from, and photos to hold out. All copies of a photo go the same way."""
-        sources = {photo.source for photo in self.photos}
-        if len(sources) < 2:
-            raise UsageError(
-                "Training needs two different photos or more, since one is held out for scoring. "
-                "Copies of a photo, photos of one file name and frames of a video count as one."
-            )
-        held = {p.source for p in self.photos if _HELD_OUT_FOLDERS & set(p.name.lower().split("/"))}
-        if not held or held == sources:
-            held = self._drawn_by_lot(sources)
-        learn = [photo for photo in self.photos if photo.source not in held]
-        return learn, [photo for photo in self.photos if photo.source in held]
-
-    def _drawn_by_lot(self, sources: set[str]) -> set[str]:
-        """The same sources on every run, and never the last one that shows a class."""
-        classes: dict[str, set[str]] = {source: set() for source in sources}
-        for photo in self.photos:
-            classes[photo.source].update(photo.labels)
-        order = sorted(sources, key=lambda s: (not classes[s], hashlib.sha256(s.encode()).digest()))
-        left = Counter(label for labels in classes.values() for label in labels)
-        held: set[str] = set()
-        wanted = max(round(HELD_OUT_SHARE * len(sources)), 1)
-        for source in order:
-            if len(held) < wanted and all(left[label] > 1 for label in classes[source]):
-                held.add(source)
-                left.subtract(classes[source])
-        if not any(classes[source] for source in held):
-            raise UsageError(
-                "No photo can be held out for scoring, since each labelled one is the only photo "
-                "of a class. Label a second photo of at least one class."
-            )
-        return held
 
 
 @contextmanager

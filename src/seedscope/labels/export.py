@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -42,6 +43,16 @@ def add_photo(
     ]
     beside = folder / ("images" if form == LabelFormat.LABELME else _DRAFTS) / name
     labelme.write_file(beside.with_suffix(".json"), LabelledPhoto(path, name, size, tuple(shapes)))
+
+
+def frame_name(video: str, number: int) -> str:
+    """A name for a frame, by which training knows the frames of one video.
+
+    >>> frame_name("belt 2.mp4", 30)
+    'belt_2_mp4_frame-000030.jpg'
+    """
+    stem = re.sub(r"\W+", "_", video)[-100:]
+    return f"{stem}_frame-{number:06}.jpg"
 
 
 def finish(folder: Path, form: LabelFormat) -> None:

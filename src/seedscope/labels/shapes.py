@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,13 +15,6 @@ from seedscope.outlines import Outlines, resample, unit_circle
 
 PLAIN_LABEL = "seed"
 """The name of an object that has no class."""
-
-_COPY = re.compile(
-    r"(_(jpe?g|png|tiff?|bmp|webp|heic)|\.rf\.[0-9a-z]+|_(mp4|mov|avi)-\d+"
-    r"|[-_ ]+(aug(mented)?|[hv]?flip(ped)?|mirror(ed)?|rot(ated?)?|blur(red)?|noise|copy)"
-    r"([-_ ]?\d+)?)+$"
-)
-"""What Roboflow and augmentation scripts add to a photo's name, and a video frame's number."""
 
 
 class Form(IntEnum):
@@ -93,11 +85,6 @@ class LabelledPhoto:
     size: tuple[int, int]
     """Width and height as a viewer shows the photo, which is also the shapes' frame."""
     shapes: tuple[Shape, ...]
-
-    @property
-    def source(self) -> str:
-        """The same for all copies of one photo, and all frames of one video."""
-        return _COPY.sub("", self.path.stem.lower())
 
     @property
     def labels(self) -> np.ndarray:

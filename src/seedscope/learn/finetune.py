@@ -2,37 +2,41 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
-import json
 import shutil
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 
+import seedscope
 from seedscope.detect import load_detector
 from seedscope.detect.loading import SHIPPED_MODEL
 from seedscope.errors import UsageError
 from seedscope.evaluate.matching import Scores
 from seedscope.evaluate.objects import compare
+from seedscope.images import read_photo
 from seedscope.labels.datasets import Dataset, open_dataset
 from seedscope.labels.shapes import LabelledPhoto
-from seedscope.learn.designs import Design
-from seedscope.learn.export import load_network, save_model
+from seedscope.labels.splitting import split
+from seedscope.learn.designs import OUR_NETWORK, Design
+from seedscope.learn.export import load_network, save_model, to_onnx
 from seedscope.learn.lab_photos import LabPhoto
 from seedscope.learn.lessons import Lessons
 from seedscope.learn.loop import Trainer
 from seedscope.learn.network import Network
-from seedscope.learn.outcome import Outcome, Progress, Round
+from seedscope.learn.outcome import Outcome, Progress
+from seedscope.learn.quantise import quantise
+from seedscope.learn.rounds import Rounds
 from seedscope.settings import Settings
 
-FINE_TUNING_MINUTES, FROM_NOTHING_MINUTES = 3.5, 60.0
-_ROUNDS = 20
-_PATIENCE = 6
-"""Training stops after this many rounds without a better held-out loss."""
-_LONGEST_ROUND_S = 120
+_FEWEST_MINUTES, _MINUTES_A_PHOTO, _MOST_MINUTES = 3.0, 0.05, 60.0
+_READING_SHARE, _LEARNING_SHARE = 0.05, 0.9
 
 
 @dataclass(frozen=True)
@@ -47,63 +51,68 @@ class TrainingOptions:
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 < self.minutes < np.inf:
-            raise UsageError("--minutes must be more than 0.")
+            raise UsageError(f"--minutes must be a number above 0, not {self.minutes}.")
 
 
 def fine_tune(
-    dataset: Path,
-    out: Path,
+    dataset: Path | str,
+    out: Path | str,
     options: TrainingOptions | None = None,
-    progress: Callable[[Progress], None] | None = None,
+    progress: Callable[[Progress], None] = lambda _: None,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> Outcome:
     """Write a model to `out`. After an interruption, the same call goes on where it stopped."""
-    options, tell = options or TrainingOptions(), progress or (lambda _: None)
+    options, out = options or TrainingOptions(), Path(out)
     detector = load_detector(options.model)
-    with open_dataset(dataset) as labelled:
-        learn, held_out = labelled.split()
-        network, pretrained = _first_network(options, tuple(labelled.classes))
-        minutes = options.minutes or (FINE_TUNING_MINUTES if pretrained else FROM_NOTHING_MINUTES)
-        run = _fingerprint(labelled, detector.checksum, network.design, minutes)
+    with open_dataset(Path(dataset)) as labelled:
+        learn, held_out = split(labelled.photos)
+        classes = labelled.classes
+        network, pretrained = _first_network(options, tuple(classes))
+        usual = max(_MINUTES_A_PHOTO * len(learn), _FEWEST_MINUTES) if pretrained else np.inf
+        seconds = 60 * (options.minutes or min(usual, _MOST_MINUTES))
+        run = _fingerprint(labelled, detector.checksum, network.design, seconds)
         work = out.with_name(f".{out.name}.{run}.training")
         work.mkdir(parents=True, exist_ok=True)
 
-        def scores(model: Path | None) -> Scores:
-            settings = Settings(model=model)
-            return Scores.of([compare(photo, settings, labelled.classes) for photo in held_out])
-
-        tell(Progress(0, "Scoring the old model"))
-        before, prepared = scores(options.model), []
+        prepared = []
         for number, photo in enumerate([*learn, *held_out]):
-            tell(Progress(0.05 * number / len(labelled.photos), f"Reading {photo.name}"))
-            prepared.append(LabPhoto.prepare(photo, detector, labelled.classes, work / f"{number}.npy"))
-        lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :], labelled.classes)
-        trainer = Trainer(network, 60 * minutes, work / "checkpoint.pt", pretrained=pretrained)
+            progress(Progress(_READING_SHARE * number / len(labelled.photos), "Reading the photos"))
+            prepared.append(LabPhoto.prepare(photo, detector, classes, work / f"{number}.npy"))
+        before = _scores(options.model, held_out, classes)
+        lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :], classes)
+        trainer = Trainer(network, seconds, work / "last.pt", clock=clock, pretrained=pretrained)
         # From nothing, the held-out loss can stall long before the simulated scenes are learned.
-        rounds = _train(trainer, lessons, work, tell, stop_early=pretrained)
-        tell(Progress(0.97, "Scoring the new model"))
-        after = scores(work / "best.onnx")
-    (work / "best.onnx").replace(out)
-    shutil.rmtree(work)
+        rounds = Rounds(trainer, lessons, work, stop_early=pretrained)
+        for message in rounds.run():
+            share = _READING_SHARE + _LEARNING_SHARE * min(trainer.spent / seconds, 1)
+            progress(Progress(share, message))
+
+        progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Scoring the new model"))
+        _export(rounds.best_network(), lessons, work / "new.onnx")
+        after = _scores(work / "new.onnx", held_out, classes)
+    (work / "new.onnx").replace(out)
+    for folder in out.parent.glob(f".{glob.escape(out.name)}.{'?' * len(run)}.training"):
+        shutil.rmtree(folder)
     return Outcome(
         before,
         after,
         worse=after.f1 < before.f1,
-        labels=labelled.classes,
+        labels=classes,
         learned_from=len(learn),
         held_out=[photo.name for photo in held_out],
-        rounds=rounds,
-        stopped_early=trainer.spent < trainer.seconds,
-        notes=[*labelled.notes, *_unseen_classes(labelled.classes, learn, held_out)],
+        rounds=rounds.done,
+        stopped_early=trainer.spent < seconds,
+        notes=[*labelled.notes, *_one_sided_classes(classes, learn, held_out)],
     )
 
 
 def _first_network(options: TrainingOptions, labels: tuple[str, ...]) -> tuple[Network, bool]:
     """The network to train, and whether it has been trained before."""
     torch.manual_seed(0)
-    old = load_network(options.model or SHIPPED_MODEL)
+    old = load_network(Path(options.model or SHIPPED_MODEL))
     design = old.design
-    if options.network not in (None, design.network):
-        design = Design.for_cpu(options.network or "")
+    if options.network and options.network != design.network:
+        design = Design.for_cpu(options.network)
     if options.width is not None:
         design = replace(design, width=options.width)
     if design == old.design:
@@ -113,46 +122,28 @@ def _first_network(options: TrainingOptions, labels: tuple[str, ...]) -> tuple[N
 
 def _fingerprint(dataset: Dataset, *choices: object) -> str:
     """The same only where one run can go on from another."""
-    digest = hashlib.sha256(repr(choices).encode())
+    digest = hashlib.sha256(repr((seedscope.__version__, choices)).encode())
     for photo in dataset.photos:
         digest.update(repr((photo.name, photo.path.stat().st_size, *photo.labels)).encode())
-        digest.update(photo.outlines.points.tobytes())
+        digest.update(photo.boxes.tobytes())
     return digest.hexdigest()[:10]
 
 
-def _train(
-    trainer: Trainer, lessons: Lessons, work: Path, tell: Callable[[Progress], None], *, stop_early: bool
-) -> list[Round]:
-    """Leave the weights with the best held-out loss in best.onnx."""
-    log = work / "rounds.json"
-    rounds = [Round(*row) for row in json.loads(log.read_bytes())] if log.exists() else []
-
-    def best() -> int:
-        return int(np.argmin([done.held_out_loss for done in rounds]))
-
-    def finish_round(loss: float) -> None:
-        held_out = float(np.mean([trainer.loss_on(batch) for batch in lessons.held_out]))
-        rounds.append(Round(trainer.spent, loss, held_out))
-        if best() == len(rounds) - 1:
-            save_model(trainer.averaged, work / "best.onnx")
-        log.with_suffix(".part").write_text(json.dumps(rounds), "utf-8")
-        log.with_suffix(".part").replace(log)
-        message = f"Loss {loss:.3f}, on held-out photos {held_out:.3f}"
-        tell(Progress(0.05 + 0.9 * min(trainer.spent / trainer.seconds, 1), message))
-
-    if trainer.step:
-        tell(Progress(0.05, f"Going on after {trainer.spent:.0f} s of earlier training"))
-        if not rounds or rounds[-1].seconds < trainer.spent:
-            finish_round(np.nan)
-    round_s = min(trainer.seconds / _ROUNDS, _LONGEST_ROUND_S)
-    for losses in trainer.rounds(lambda rng: lessons.batch(trainer.step, rng), round_s):
-        finish_round(sum(losses.values()))
-        if stop_early and len(rounds) - 1 - best() >= _PATIENCE:
-            break
-    return rounds
+def _scores(model: Path | None, photos: Sequence[LabelledPhoto], classes: Sequence[str]) -> Scores:
+    settings = Settings(model=model)
+    return Scores.of([compare(read_photo(p.path), p, settings, classes) for p in photos])
 
 
-def _unseen_classes(
+def _export(network: Network, lessons: Lessons, path: Path) -> None:
+    graph = to_onnx(network)
+    # Eight bits suit plain convolutions, and not the gates and attention of the other networks.
+    if network.design.network == OUR_NETWORK:
+        quantise(graph, lessons.pictures(), path)
+        graph = onnx.load_from_string(path.read_bytes())
+    save_model(network, path, graph)
+
+
+def _one_sided_classes(
     classes: Sequence[str], learn: Sequence[LabelledPhoto], held_out: Sequence[LabelledPhoto]
 ) -> list[str]:
     notes = []

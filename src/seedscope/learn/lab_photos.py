@@ -9,10 +9,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from seedscope.detect.boxes import boxes_of, outlines_in_boxes, overlaps
+from seedscope.detect.boxes import boxes_of, outlines_in_boxes, same_boxes
 from seedscope.detect.detection import Detector
+from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.search import WORKING_WIDTH_PX
 from seedscope.images import read_photo
 from seedscope.kinds import kind_of
@@ -25,6 +25,8 @@ from seedscope.simulate.scenes import SCENE_PX, Scene
 
 _SAME_BOX = 0.5
 """A detection whose box overlaps a label's by this much is of the same object."""
+_FAINTEST = 0.1
+"""Where a label vouches for it, even a detection of this score gives a good outline."""
 _KEPT_WIDTH_PX = 22
 """Photos are kept at the size that makes their narrow objects this wide."""
 _BEYOND_THE_FRAME = (128,) * 3
@@ -39,11 +41,8 @@ def targets_for(
     A box says that an object is there and what it is, but not its shape. Its outline is the one
     already `detected` there, so that training on boxes teaches no worse outlines than before.
     """
-    discs, detected = separate_discs(pixels, detected, expected=False)
-    overlap = overlaps(photo.boxes, boxes_of(detected.points))
-    rows, columns = linear_sum_assignment(overlap, maximize=True)
-    same = overlap[rows, columns] >= _SAME_BOX
-    rows, columns = rows[same], columns[same]
+    discs, sure = separate_discs(pixels, detected[detected.score >= LEAST_SCORE], expected=False)
+    rows, columns = same_boxes(photo.boxes, boxes_of(detected.points), _SAME_BOX)
 
     form = np.array([shape.form for shape in photo.shapes], int)
     points, visible = photo.outlines.points.copy(), np.ones(len(form), np.float32)
@@ -57,15 +56,15 @@ def targets_for(
     if Kind.BROKEN not in named:
         broken = rows[(detected.kind[columns] == Kind.BROKEN) & (kind[rows] == Kind.SEED)]
         kind[broken] = Kind.BROKEN
-    parts = [replace(Outlines.certain(points, kind, visible), label=photo.labels)]
+    labelled = replace(Outlines.certain(points, kind, visible), label=photo.labels)
 
     # People label their seeds and pass over the coin and the chaff, which must still be found.
-    apart = overlap.max(axis=0, initial=0) < 0.1
-    if Kind.FOREIGN not in named:
-        parts.append(detected[apart & (detected.kind == Kind.FOREIGN)])
     coins = Outlines.certain([resample(disc.points) for disc in discs], Kind.DISC)
-    parts.append(coins[overlaps(photo.boxes, boxes_of(coins.points)).max(axis=0, initial=0) < 0.3])
-    return Outlines.join(parts)
+    chaff = sure[(sure.kind == Kind.FOREIGN) & (Kind.FOREIGN not in named)]
+    others = Outlines.join([coins, replace(chaff, label=np.full(len(chaff), "", object))])
+    apart = np.ones(len(others), bool)
+    apart[same_boxes(photo.boxes, boxes_of(others.points), _SAME_BOX / 2)[1]] = False
+    return Outlines.join([labelled, others[apart]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,7 @@ class LabPhoto:
         cls, photo: LabelledPhoto, detector: Detector, classes: Sequence[str], file: Path
     ) -> LabPhoto:
         pixels = read_photo(photo.path).pixels
-        detection = detector.detect(pixels, stalks=True)
+        detection = detector.detect(pixels, stalks=True, least_score=_FAINTEST)
         outlines = targets_for(photo, pixels, detection.outlines, classes)
         scale = 1500 / max(photo.size)
         if photo.shapes:

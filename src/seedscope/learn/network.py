@@ -109,7 +109,8 @@ class Network(nn.Module):
         self.design = design = design or Design()
         body = _BODIES[design.network](design.width)
         self.body: nn.Module = body
-        self.labeller = Labeller(body.channels, len(design.labels)) if design.labels else None
+        classes = len(design.labels)
+        self.labeller = Labeller(body.channels, classes) if classes > 1 else None
         self.head = nn.Conv2d(body.channels, head.CHANNELS, 1)
         assert self.head.bias is not None
         with torch.no_grad():
@@ -123,9 +124,13 @@ class Network(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         features = self.features(pixels)
-        if self.labeller is None:
+        if self.labeller:
+            return torch.cat([self.head(features), self.labeller(pixels, features)], 1)
+        if not self.design.labels:
             return self.head(features)
-        return torch.cat([self.head(features), self.labeller(pixels, features)], 1)
+        # A class that has no rival needs only a channel of zeros.
+        weight, bias = (torch.cat([p, 0 * p[:1]]) for p in self.head.parameters())
+        return functional.conv2d(features, weight, bias)
 
     def with_labels(self, labels: tuple[str, ...]) -> Network:
         """A copy for these classes, which knows them already if they are its own."""

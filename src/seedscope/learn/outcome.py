@@ -10,6 +10,11 @@ from seedscope.evaluate.matching import Scores
 from seedscope.results.rows import table_of
 from seedscope.results.section import Section
 
+WORSE = (
+    "The new model is WORSE than the old one at finding the held-out objects. Check that every "
+    "seed is labelled, add photos, or train for longer."
+)
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -40,7 +45,8 @@ class Outcome:
 
     def sections(self) -> list[Section]:
         rows = [
-            {"model": name} | {key: value for key, value in asdict(scores).items() if value is not None}
+            {"model": name}
+            | {key: value for key, value in asdict(scores).items() if value is not None}
             for name, scores in (("old", self.before), ("new", self.after))
         ]
         text = [
@@ -49,10 +55,7 @@ class Outcome:
             *self.notes,
         ]
         if self.worse:
-            text.append(
-                "The new model is WORSE than the old one at finding the held-out objects. Check "
-                "that every seed is labelled, add photos, or train for longer."
-            )
+            text.append(WORSE)
         seconds, loss, held_out_loss = zip(*self.rounds, strict=True)
         best = min(self.rounds, key=lambda done: done.held_out_loss)
         ending = "stopped early" if self.stopped_early else "ended"

@@ -21,7 +21,9 @@ class _Pictures(CalibrationDataReader):
 def quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) -> None:
     """Write the copy, with each layer's range taken from the given pictures."""
     # The head's channels differ too much in range to share 256 levels.
-    head = [node.name for node in model.graph.node if node.op_type == "Conv"][-1]
+    last = model.graph.node[-1]
+    joined = last.input if last.op_type == "Concat" else ()
+    head = [last.name, *(node.name for node in model.graph.node if node.output[0] in joined)]
     quantize_static(
         model,
         out,
@@ -31,6 +33,6 @@ def quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) 
         reduce_range=True,
         activation_type=QuantType.QUInt8,
         weight_type=QuantType.QInt8,
-        nodes_to_exclude=[head],
+        nodes_to_exclude=head,
         extra_options={"CalibMovingAverage": True},
     )

@@ -85,7 +85,7 @@ def _card(run: SavedRun, images: Table, row: int, reason: str) -> dict[str, Any]
     return {
         "name": name,
         "status": images["status"][row],
-        "count": _shown(images["count"][row]),
+        "count": shown(images["count"][row]),
         "reason": reason,
         "overlay": overlay,
         "thumbnail": _thumbnail(run.folder / overlay),
@@ -101,7 +101,7 @@ def _thumbnail(overlay: Path) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(small.getvalue()).decode()
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     """A cell or figure with as many digits as a reader wants."""
     if isinstance(value, str):
         return value
@@ -120,6 +120,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["shown"] = _shown
+    templates.filters["shown"] = shown
     templates.globals["table_rows"] = _TABLE_ROWS
     return templates

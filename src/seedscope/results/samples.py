@@ -36,6 +36,12 @@ class Samples:
     """For each column that can name a photo, the row of each of its values."""
     weighings: dict[str, list[float]]
 
+    @classmethod
+    def by_first_row(cls, table: UserTable, column: str) -> Samples:
+        """For a table in which several rows may name one photo."""
+        cells = reversed(list(enumerate(table.text(column))))
+        return cls(table, {column: {_key(cell): row for row, cell in cells if cell}}, {})
+
     def row_of(self, image: str, code: str = "") -> int | None:
         """By the code in the photo, its path, its file name, or else its folder's name."""
         names = [name for name in (_key(code), *_names(image)) if name]

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from seedscope.labels.export import add_photo, finish
+from seedscope.labels.formats import LabelFormat
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, blank_page, draw_ellipses
 from seedscope.simulate.panicle_photos import render_panicles
@@ -61,9 +63,28 @@ def _sheet(folder: Path) -> None:
         save_photo(folder / "sheet" / f"beans-{number + 1}.jpg", pixels)
 
 
+def _labelled(folder: Path) -> None:
+    """Four small photos of wheat and vetch, with their outlines as YOLO labels."""
+    for number in range(1, 5):
+        sample = render_sample(
+            {"wheat": 18, "hairy vetch": 12}, size_px=(512, 384), mm_per_px=0.2, seed=number
+        )
+        name = f"mix-{number}.jpg"
+        add_photo(
+            folder / "labelled",
+            LabelFormat.YOLO,
+            name,
+            sample.pixels,
+            sample.outlines,
+            sample.names,
+        )
+    finish(folder / "labelled", LabelFormat.YOLO)
+
+
 EXAMPLES: dict[str, Callable[[Path], None]] = {
     "seeds": _seeds,
     "sheet": _sheet,
+    "labelled": _labelled,
     "panicles": _panicles,
 }
 """Each writes its files below the folder that it is given, the same ones every time."""

@@ -74,7 +74,12 @@ class Outlines:
         return len(self.points)
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Outlines:
-        return Outlines(*(getattr(self, field.name)[rows] for field in fields(self)))
+        chosen = Outlines(*(getattr(self, field.name)[rows] for field in fields(self)))
+        if known := vars(self).get("ellipses"):
+            vars(chosen)["ellipses"] = Ellipses(
+                known.centre[rows], known.shape[rows], known.area[rows]
+            )
+        return chosen
 
     def moved(self, scale: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> Outlines:
         """The same objects at `points * scale + shift`."""

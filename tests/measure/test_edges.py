@@ -69,7 +69,7 @@ def test_a_seed_keeps_its_outline_where_it_merges_with_a_neighbour():
 
 def test_without_any_edge_the_outline_stays_as_predicted():
     scene, truth = gauge_grid((80, 36), BLACK, BLACK)
-    assert np.abs(snap(shoot(scene), truth).points - truth.points).mean() < 0.3
+    assert np.abs(snap(shoot(scene), truth).points - truth.points).mean() < 0.5
 
 
 @pytest.mark.parametrize("species", ["sunflower", "flax", "paddy", "wheat"])

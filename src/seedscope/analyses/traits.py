@@ -17,7 +17,7 @@ HIDDEN_BELOW = 0.9
 
 _SIZES = ("length", "width", "area", "perimeter", "rect_length", "rect_width")
 _COLOURS = ("red", "green", "blue", "lab_l", "lab_a", "lab_b")
-_SUMMARISED = (
+SUMMARISED = (
     *("length_mm", "width_mm", "area_mm2", "length_px", "width_px", "area_px"),
     *("aspect_ratio", "roundness", "lab_l", "lab_a", "lab_b"),
 )
@@ -28,7 +28,11 @@ def seed_table(photo: Photo, found: Found) -> Table:
     outlines, scale = found.outlines, found.scale
     count = len(outlines)
     in_px = measure_shapes(outlines.points)
-    in_mm = measure_shapes(scale.to_mm(outlines.points)) if scale else None
+    in_mm = None
+    if scale and scale.is_uniform:
+        in_mm = in_px.scaled(scale.mm_per_px)
+    elif scale:
+        in_mm = measure_shapes(scale.to_mm(outlines.points))
     true_shape = in_mm or in_px
     x, y = outlines.ellipses.centre.T
     table = {
@@ -68,10 +72,12 @@ def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Sum
         "sample": found.sample,
         "measured": int(used.sum()),
     }
-    for trait in _SUMMARISED:
-        values = table[trait][used]
-        summary[f"mean_{trait}"] = float(values.mean()) if len(values) else np.nan
-        summary[f"sd_{trait}"] = float(values.std(ddof=1)) if len(values) > 1 else np.nan
+    values = np.array([table[trait] for trait in SUMMARISED], float)[:, used]
+    empty = np.full(len(values), np.nan)
+    means = values.mean(axis=1) if used.any() else empty
+    spreads = values.std(axis=1, ddof=1) if used.sum() > 1 else empty
+    for trait, mean, spread in zip(SUMMARISED, means.tolist(), spreads.tolist(), strict=True):
+        summary |= {f"mean_{trait}": mean, f"sd_{trait}": spread}
     return summary
 
 
@@ -82,8 +88,9 @@ def measurable(table: Table) -> np.ndarray:
 
 def has_flag(table: Table, *flags: str) -> np.ndarray:
     """Mask of the rows that have any of the flags."""
-    wanted = set(flags)
-    return np.array([not wanted.isdisjoint(cell.split(";")) for cell in table["flags"]], bool)
+    cells = table["flags"].tolist()
+    matching = {cell for cell in set(cells) if not set(flags).isdisjoint(cell.split(";"))}
+    return np.array([cell in matching for cell in cells], bool)
 
 
 def set_flag(table: Table, flag: str, rows: np.ndarray) -> None:

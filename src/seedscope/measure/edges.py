@@ -18,7 +18,7 @@ import numpy as np
 from seedscope.measure.sampling import sample
 from seedscope.outlines import POINTS, Outlines
 
-_BATCH = 128
+_BATCH = 192
 """Seeds whose rays fit in the processor's cache."""
 
 _REACH = 0.2
@@ -39,6 +39,8 @@ _FAINT_SLOPE = 3.0
 """Levels a step, below which a seed's edges are no more than noise."""
 
 _SLOPE_FILTER_VARIANCE = 0.8
+_STEP_BITS = 31
+"""The last bits of a float32, in which a step's number rides along with its merit."""
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,21 @@ _FINE = _Pass(steps=4, hue_gain=2.0, rounds=((2.8, 2.0), (2.8, 0.8)))
 def snap(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     """The same objects in the same order, with their outlines on the photo's edges."""
     points = np.array(outlines.points, np.float32, order="C").view(np.complex64)[..., 0]
-    ellipses = outlines.ellipses
-    for start in range(0, len(points), _BATCH):
-        rows = slice(start, start + _BATCH)
-        width = np.maximum(ellipses.width[rows, None], 1).astype(np.float32)
-        near, shape = points[rows], ellipses.shape[rows].astype(np.float32)
-        moving = np.arange(len(near))
-        for _ in range(_APPROACHES):
-            near[moving], far = _approach(pixels, near[moving], shape[moving], width[moving])
-            moving = moving[far]
-            if not len(moving):
-                break
-        points[rows] = _settle(pixels, near, width)
+    width = np.maximum(outlines.ellipses.width[:, None], 1).astype(np.float32)
+    shape = outlines.ellipses.shape.astype(np.float32)
+    moving = np.arange(len(points))
+    for _ in range(_APPROACHES):
+        far = np.zeros(len(points), bool)
+        for rows in _batches(moving):
+            points[rows], far[rows] = _approach(pixels, points[rows], shape[rows], width[rows])
+        moving = np.flatnonzero(far)
+    for rows in _batches(np.arange(len(points))):
+        points[rows] = _settle(pixels, points[rows], width[rows])
     return replace(outlines, points=points[..., None].view(np.float32))
+
+
+def _batches(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
 
 
 def _approach(
@@ -83,11 +87,12 @@ def _approach(
     columns = shape[:, 0] + 1j * shape[:, 1]
     direction = _unit(columns[:, :1] * normal.real + columns[:, 1:] * normal.imag)
     excess = 2 * np.abs(points - points.mean(axis=1, keepdims=True)) - width
-    step = direction * np.maximum(_REACH * width + _TIP_REACH * excess, _MIN_REACH_PX)
-    step /= _COARSE.steps
-    shift, trust, _ = _pull(pixels, points, step, width, _COARSE)
+    reach = np.maximum(_REACH * width + _TIP_REACH * excess, _MIN_REACH_PX)
+    step = direction * (reach / _COARSE.steps)
+    # Every second ray is enough to come near.
+    shift, trust, _ = _pull(pixels, points[:, ::2], step[:, ::2], width, _COARSE)
     far = np.abs(shift).max(axis=1) > _FAR * _COARSE.steps
-    return points + shift * step, far & (trust.mean(axis=1) > _CLEAR)
+    return points + shift @ _doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
 
 
 def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.ndarray:
@@ -103,8 +108,8 @@ def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.nda
     variance = 1 / np.maximum(mean_sharpness[:, None], 0.08) - _SLOPE_FILTER_VARIANCE
     variance = np.maximum(variance, 0) * step_px**2
     limit = 0.5 * np.sqrt(variance)
-    lost = np.clip(variance * _curvature(points) / 2, -limit, limit)
-    return points + normal * lost * np.minimum(2 * _blur(trust, 1.0), 1)
+    lost = np.minimum(np.maximum(variance * _curvature(points) / 2, -limit), limit)
+    return points + normal * (lost * np.minimum(2 * _blur(trust, 1.0), 1))
 
 
 def _pull(
@@ -112,49 +117,73 @@ def _pull(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each point: how many steps to move, the trust in its edge, and that edge's sharpness."""
     slopes = _slopes(pixels, points, step, plan)
-    along = np.arange(-plan.steps, plan.steps + 1, dtype=np.float32)[:, None, None]
     rows, columns = pixels.shape[:2]
     in_frame = np.abs(points.real - columns / 2) < columns / 2 - 1
     in_frame &= np.abs(points.imag - rows / 2) < rows / 2 - 1
     shift = np.zeros(points.shape, np.float32)
     for leeway, smoothing in plan.rounds:
-        merit = slopes / (1 + np.square((along - shift) * (1 / leeway)))
-        place, sharpness = _peaks(slopes, merit)
-        best = merit.max(axis=0)
-        typical = np.sort(best, axis=1)[:, 3 * POINTS // 4, None]
-        trust = np.minimum(best / typical, 1) ** 2 / (1 + (_FAINT_SLOPE / typical) ** 4) * in_frame
+        steps, merit = _best_steps(slopes, shift, leeway)
+        place, sharpness = _peaks(slopes, steps)
+        typical = np.sort(merit, axis=1)[:, 3 * points.shape[1] // 4, None]
+        trust = np.square(np.minimum(merit / typical, 1))
+        trust *= in_frame / (1 + (_FAINT_SLOPE / typical) ** 4)
         shift += _spread(place - shift, trust, smoothing, width)
     return shift, trust, sharpness
 
 
 def _slopes(pixels: np.ndarray, points: np.ndarray, step: np.ndarray, plan: _Pass) -> np.ndarray:
-    """(2 steps + 1, seeds, POINTS) how fast the colour turns from the seed's to the ground's.
+    """(2 steps + 1, seeds, rays) how fast the colour turns from the seed's to the ground's.
 
     The near side of a neighbour turns the other way, so it does not count.
     """
-    along = np.arange(-plan.steps - 2, plan.steps + 3, dtype=np.float32)[:, None, None]
-    colours = sample(pixels, points.real + along * step.real, points.imag + along * step.imag)
-    planes = np.moveaxis(colours, -1, 0).astype(np.float32, order="C")
-    contrast = planes[:, 1:4].sum(axis=1) - planes[:, -4:-1].sum(axis=1)
-    contrast = contrast.mean(axis=2, keepdims=True) + 0.5 * _blur(contrast, 1.5)
-    grey = contrast.mean(axis=0)
+    rays, contrasts, falls = _along_rays(plan.steps)
+    x, y = (rays @ np.reshape([part(points), part(step)], (2, -1)) for part in (np.real, np.imag))
+    planes = np.array(cv2.split(sample(pixels, x, y)), np.float32)
+    contrast = (contrasts @ planes).reshape(3, *points.shape)
+    contrast = contrast @ (1 / points.shape[1] + 0.5 * _blurring(points.shape[1], 1.5))
+    grey = contrast.sum(axis=0) / 3
     axis = grey + plan.hue_gain**2 * (contrast - grey)
     axis /= np.sqrt(np.abs((axis * contrast).sum(axis=0))) + 1e-3
-    profile = np.einsum("cknr,cnr->knr", planes, axis)
-    fall = 0.3 * (profile[1:-3] - profile[3:-1]) + 0.1 * (profile[:-4] - profile[4:])
-    return np.maximum(fall, 0.01)
+    fall = falls @ np.einsum("ckr,cr->kr", planes, axis.reshape(3, -1))
+    return cv2.max(fall, 0.01, fall).reshape(-1, *points.shape)
 
 
-def _peaks(slopes: np.ndarray, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The place and 1 / variance of a Gaussian through the slopes at each ray's best step."""
-    count, rays = len(slopes), slopes[0].size
-    best = cv2.reduceArgMax(merit.reshape(count, rays)[1:-1], 0).reshape(slopes.shape[1:]) + 1
-    index = best * rays + np.arange(rays).reshape(best.shape)
-    before, peak, after = (np.log(slopes.take(index + k * rays)) for k in (-1, 0, 1))
+@cache
+def _along_rays(steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Matrices for a ray's samples: their places, inside minus outside, and their slopes."""
+    along = np.arange(-steps - 2, steps + 3)
+    contrasts = np.zeros(len(along))
+    contrasts[1:4], contrasts[-4:-1] = 1, -1
+    weights = enumerate((0.1, 0.3, 0, -0.3, -0.1))
+    falls = sum(weight * np.eye(2 * steps + 1, len(along), k) for k, weight in weights)
+    places = np.column_stack([np.ones(len(along)), along])
+    return places.astype(np.float32), contrasts.astype(np.float32), np.float32(falls)
+
+
+def _best_steps(
+    slopes: np.ndarray, shift: np.ndarray, leeway: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """On each ray, the step whose slope is greatest for its distance from `shift`, and that merit."""
+    numbers = np.arange(len(slopes), dtype=np.int32)[:, None, None]
+    merit = (numbers - len(slopes) // 2).astype(np.float32) / leeway - shift / leeway
+    merit *= merit
+    merit += 1
+    # Positive floats sort as their bits do, and a maximum is five times as fast as an argmax.
+    bits = np.divide(slopes, merit, out=merit).view(np.int32)
+    bits &= ~_STEP_BITS
+    bits |= numbers
+    best = bits.max(axis=0)
+    return np.minimum(np.maximum(best & _STEP_BITS, 1), len(slopes) - 2), best.view(np.float32)
+
+
+def _peaks(slopes: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The place and 1 / variance of a Gaussian through the slopes round each ray's step."""
+    index = steps * steps.size + np.arange(steps.size).reshape(steps.shape)
+    before, peak, after = (np.log(slopes.take(index + k * steps.size)) for k in (-1, 0, 1))
     sharpness = 2 * peak - before - after
-    between = np.clip((after - before) / (2 * np.maximum(sharpness, 0.02)), -1, 1)
-    place = (best - count // 2).astype(np.float32) + between
-    return place, np.clip(sharpness, 0, 1 / _SLOPE_FILTER_VARIANCE)
+    between = ((after - before) / (2 * np.maximum(sharpness, 0.02))).clip(-1, 1)
+    place = (steps - len(slopes) // 2).astype(np.float32) + between
+    return place, sharpness.clip(0, 1 / _SLOPE_FILTER_VARIANCE)
 
 
 def _spread(
@@ -162,37 +191,53 @@ def _spread(
 ) -> np.ndarray:
     """A trust-weighted mean along each outline, which fades to 0 where nothing is trusted."""
     # The points of a small seed are under a pixel apart, and would follow its noise.
-    variance = smoothing**2 + (_MIN_SMOOTHING_PX * POINTS / (np.pi * width)) ** 2
-    waves, frequency = _waves()
+    variance = smoothing**2 + (_MIN_SMOOTHING_PX * POINTS / np.pi / width) ** 2
+    waves, frequency = _waves(trust.shape[1])
     gain = np.exp(np.maximum(-0.5 * variance * frequency**2, -20))
-    pull, support = (np.stack([trust * wanted, trust]) @ waves * gain) @ waves.T
-    return pull / (support + _INERTIA)
+    return (trust * wanted @ waves * gain) @ waves / ((trust @ waves * gain) @ waves + _INERTIA)
 
 
 def _normals(points: np.ndarray) -> np.ndarray:
-    return _unit(_blur(np.roll(points, -1, axis=1) - np.roll(points, 1, axis=1), 1.0)) * -1j
+    return _unit(_differences(points, 1, -1)) * -1j
 
 
 def _curvature(points: np.ndarray) -> np.ndarray:
-    ahead = _blur(np.roll(points, -1, axis=1) - points, 1.0)
+    ahead = _differences(points, 1, 0)
     behind = np.roll(ahead, 1, axis=1)
     return 2 * np.angle(ahead * behind.conj()) / (np.abs(ahead) + np.abs(behind) + 1e-6)
 
 
+def _differences(points: np.ndarray, first: int, second: int) -> np.ndarray:
+    """Smoothed vectors between the points that lie these many places ahead of each."""
+    return _blur(np.roll(points, -first, axis=1) - np.roll(points, -second, axis=1), 1.0)
+
+
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.abs(vectors) + 1e-9)
+    return vectors * (1 / (np.abs(vectors) + 1e-9))
 
 
 def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian blur round each outline, with sigma in points."""
-    waves, frequency = _waves()
-    return values @ (waves * np.exp(-0.5 * (sigma * frequency) ** 2) @ waves.T)
+    return values @ _blurring(POINTS, sigma)
 
 
 @cache
-def _waves() -> tuple[np.ndarray, np.ndarray]:
-    """The Hartley basis and its frequencies. At this size a matrix product beats the FFT."""
-    frequency = 2 * np.pi * np.fft.fftfreq(POINTS)
-    phase = np.arange(POINTS)[:, None] * frequency
-    waves = (np.cos(phase) + np.sin(phase)) / np.sqrt(POINTS)
-    return waves.astype(np.float32), frequency.astype(np.float32)
+def _blurring(rays: int, sigma: float) -> np.ndarray:
+    waves, frequency = _waves(rays)
+    return waves * np.exp(-0.5 * (sigma * frequency) ** 2) @ waves
+
+
+@cache
+def _doubling() -> np.ndarray:
+    """The matrix of cubic interpolation from every second point to all."""
+    apart = np.abs((np.arange(POINTS) - np.arange(0, POINTS, 2)[:, None] + 3) % POINTS - 3)
+    return np.float32([1, 9 / 16, 0, -1 / 16, 0])[np.minimum(apart, 4)]
+
+
+@cache
+def _waves(rays: int) -> tuple[np.ndarray, np.ndarray]:
+    """The Hartley transform, its own inverse, and its frequencies. At this size it beats the FFT."""
+    frequency = 2 * np.pi * np.fft.fftfreq(rays)
+    phase = np.arange(rays)[:, None] * frequency
+    waves = (np.cos(phase) + np.sin(phase)) / np.sqrt(rays)
+    return waves.astype(np.float32), (frequency * rays / POINTS).astype(np.float32)

@@ -18,9 +18,9 @@ def sample(pixels: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     values = np.empty(map_x.shape + pixels.shape[2:], pixels.dtype)
     for start in range(0, len(values), _MAX_REMAP_ROWS):
         rows = slice(start, start + _MAX_REMAP_ROWS)
-        cv2.remap(
-            pixels, map_x[rows], map_y[rows], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE
-        )
+        # Fixed-point maps are exact to 1/32 of a pixel, and twice as fast.
+        maps = cv2.convertMaps(map_x[rows], map_y[rows], cv2.CV_16SC2)
+        cv2.remap(pixels, *maps, cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
     return values.reshape(x.shape + pixels.shape[2:])
 
 

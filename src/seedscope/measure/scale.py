@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -32,7 +33,14 @@ class Scale:
     @classmethod
     def from_dpi(cls, across: float, down: float) -> Scale:
         mm_across, mm_down = MM_PER_INCH / across, MM_PER_INCH / down
-        return cls(np.diag([mm_across, mm_down, 1.0]), (mm_across * mm_down) ** 0.5)
+        return cls(np.diag([mm_across, mm_down, 1.0]), math.sqrt(mm_across * mm_down))
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether `mm_per_px` holds everywhere and in every direction."""
+        return not self.lens and np.array_equal(
+            self.homography, Scale.uniform(self.mm_per_px).homography
+        )
 
     def to_mm(self, points: np.ndarray) -> np.ndarray:
         """(..., 2) pixels as (..., 2) millimetres."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -40,6 +40,11 @@ class Shapes:
     def roundness(self) -> np.ndarray:
         return 4 * np.pi * self.area / np.maximum(self.perimeter, 1e-9) ** 2
 
+    def scaled(self, factor: float) -> Shapes:
+        lengths = ("length", "width", "perimeter", "rect_length", "rect_width")
+        sizes = {name: getattr(self, name) * factor for name in lengths}
+        return replace(self, area=self.area * factor**2, **sizes)
+
 
 def measure_shapes(points: np.ndarray) -> Shapes:
     """Measure (N, K, 2) polygons.
@@ -47,8 +52,8 @@ def measure_shapes(points: np.ndarray) -> Shapes:
     >>> measure_shapes(np.array([[[0, 0], [4, -1], [8, 0], [4, 1]]])).length.tolist()
     [8.0]
     """
-    points = (points - points[:, :1]).astype(np.float32, order="C")
-    x, y = points[..., 0], points[..., 1]
+    x, y = ((v - v[:, :1]).astype(np.float32) for v in (points[..., 0], points[..., 1]))
+    points = np.stack([x, y], axis=2)
     next_x, next_y = np.roll(x, -1, axis=1), np.roll(y, -1, axis=1)
     area = np.abs((x * next_y - next_x * y).sum(axis=1)) / 2
 
@@ -62,7 +67,7 @@ def measure_shapes(points: np.ndarray) -> Shapes:
         length=length,
         width=np.ptp(x * chord_y - y * chord_x, axis=1) / np.maximum(length, 1e-9),
         area=area,
-        perimeter=np.hypot(next_x - x, next_y - y).sum(axis=1),
+        perimeter=np.sqrt((next_x - x) ** 2 + (next_y - y) ** 2).sum(axis=1),
         solidity=np.minimum(area / np.maximum([cv2.contourArea(h) for h in hulls], 1e-9), 1),
         angle_deg=np.degrees(np.arctan2(-chord_y, chord_x))[:, 0] % 180,
         rect_length=sides.max(axis=1),
@@ -78,12 +83,11 @@ def longest_chords(points: np.ndarray) -> np.ndarray:
     end closes the gap, at a fraction of the cost of comparing every pair.
     """
     rows = np.arange(len(points))
-    spans = _CALIPERS @ points.transpose(0, 2, 1)
-    low, high = spans.argmin(axis=2), spans.argmax(axis=2)
-    chords = points[rows[:, None], high] - points[rows[:, None], low]
-    start = low[rows, np.hypot(chords[..., 0], chords[..., 1]).argmax(axis=1)]
+    planes = np.ascontiguousarray(points.transpose(1, 2, 0))
+    spans = _CALIPERS @ planes
+    widest = np.ptp(spans, axis=0).argmax(axis=0)
     x, y = points[..., 0], points[..., 1]
-    ends = [start]
+    ends = [spans[:, widest, rows].argmin(axis=0)]
     for _ in range(2):
         from_x, from_y = x[rows, ends[-1], None], y[rows, ends[-1], None]
         ends.append(((x - from_x) ** 2 + (y - from_y) ** 2).argmax(axis=1))

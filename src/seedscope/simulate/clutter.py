@@ -68,7 +68,7 @@ def _rim_shading(depth: np.ndarray, along: np.ndarray, rng: Rng) -> np.ndarray:
 def add_clutter(ground: np.ndarray, free: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
     """The ground with some clutter on it. What seeds cannot lie on is taken out of `free`."""
     image = cv2.convertScaleAbs(np.maximum(ground, 0), alpha=255)
-    weights = {_card: 5, _writing: 2.5, _lines: 2.5, _dust: 5, _smudges: 2, _finger: 0.6}
+    weights = {_card: 5, _writing: 2.5, _scribbles: 2, _lines: 2.5, _dust: 5, _smudges: 2, _finger: 0.6}
     for _ in range(rng.integers(1, 4)):
         taken = pick(rng, weights)(image, seed_px, rng)
         if taken is not None:
@@ -153,6 +153,21 @@ def _writing(image: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray | None:
     picture[:] = _ink(rng)
     cover = _paste(image, picture, mask, lines * log_uniform(rng, 5, 60), rng)
     return cover if strength > 0.5 else None
+
+
+def _scribbles(image: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
+    """Handwriting, whose loops are as large and round as seeds."""
+    mask, time = np.zeros(image.shape[:2], np.uint8), np.linspace(0, 1, 40)[:, None]
+    size = max(4, seed_px * log_uniform(rng, 0.4, 1.5))
+    pen = max(1, round(size * rng.uniform(0.08, 0.35)))
+    for start in _somewhere(image, rng, int(rng.integers(1, 7))):
+        turn = time * rng.uniform(5, 14) + rng.uniform(0, 7)
+        loop = np.hstack([np.cos(turn), np.sin(turn)]) * rng.uniform(0.6, 1.2, 2)
+        tail = rng.normal(0, 2, 2) * time ** rng.uniform(1, 8)
+        cv2.polylines(mask, [fixed_point(start + (loop + tail) * size)], False, 255, pen, 16, 4)
+    share = mask * np.float32(rng.uniform(0.5, 1) / 255)
+    image[:] = blend(image, np.array(_ink(rng), np.float32), share)
+    return mask
 
 
 def _lines(image: np.ndarray, seed_px: float, rng: Rng) -> None:

@@ -24,7 +24,7 @@ def stone_sprite(width_px: float, rng: Rng) -> Sprite:
     blank = Blank(polygon * (rng.uniform(1, 1.7), 1) * width_px / 2)
     rough = clouds(rng, blank.shape, blank.radius * 0.6)
     rough += 0.6 * clouds(rng, blank.shape, blank.radius * 0.2)
-    base = hsv(rng.uniform(0, 0.14), rng.uniform(0, 0.45), log_uniform(rng, 0.1, 0.95))
+    base = hsv(rng.uniform(0, 0.14), rng.uniform(0, 0.45), log_uniform(rng, 0.06, 0.95))
     colour = base * (1 + rng.uniform(0.05, 0.25) * rough[..., None])
     if rng.random() < 0.15:
         colour = blend(colour * 0.4, np.ones(3, np.float32), 1 - blank.depth * 3 + rough * 0.4)
@@ -64,7 +64,7 @@ def husk_sprite(width_px: float, rng: Rng) -> Sprite:
 def foreign_sprite(seed_width_px: float, rng: Rng) -> Sprite:
     """Any foreign matter, of a size that passes a sieve with the seeds."""
     make = pick(rng, {stone_sprite: 4, straw_sprite: 3, husk_sprite: 1.5})
-    low, high = {stone_sprite: (0.7, 2.4), straw_sprite: (0.3, 1), husk_sprite: (0.6, 1.2)}[make]
+    low, high = {stone_sprite: (0.35, 2.2), straw_sprite: (0.3, 1), husk_sprite: (0.6, 1.4)}[make]
     return make(max(1.5, seed_width_px * rng.uniform(low, high)), rng)
 
 

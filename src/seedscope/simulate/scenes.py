@@ -21,7 +21,7 @@ from seedscope.simulate.pouring import Lot, line_up, pour
 from seedscope.simulate.species import Species, as_colour, random_species, seed_colour
 
 SCENE_PX = 256
-_WIDTHS_PX = {(1.5, 3.5): 5, (3.5, 8): 13, (8, 18): 56, (18, 44): 21, (44, 130): 5}
+_WIDTHS_PX = {(0.8, 1.5): 2, (1.5, 3.5): 5, (3.5, 8): 10, (8, 18): 64, (18, 44): 16, (44, 130): 3}
 """Seed widths and their weights. The extremes teach the network to ask for another scale."""
 _MOST_OBJECTS = 420
 
@@ -55,7 +55,7 @@ def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE
             colour = np.full(3, rng.uniform(0.55, 1.05) if back_lit else rng.uniform(0, 0.15))
     ground, free = _ground((side, side), colour, seed_px, cutouts, subject == "nothing", rng)
     canvas = Canvas(ground)
-    if rng.random() < 0.2:
+    if rng.random() < 0.3:
         diameter = max(seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.1, 7), 12)
         if subject != "seeds":
             diameter = log_uniform(rng, 12, 80) * zoom
@@ -139,7 +139,7 @@ def _lots(species: Species, seed_px: float, cutouts: Cutouts | None, rng: Rng) -
 
 def _pour_sample(canvas: Canvas, lots: dict[Lot, float], free: np.ndarray, rng: Rng) -> None:
     layout = pick(
-        rng, {"few": 2, "scattered": 3, "clumped": 4, "packed": 2.5, "piled": 1.3, "bed": 0.5}
+        rng, {"few": 2, "scattered": 3, "clumped": 4, "packed": 2.5, "piled": 1, "bed": 0.35}
     )
     (low, high), touching, overlap = {
         "few": ((0.003, 0.04), rng.uniform(0, 0.6), 0.05),

@@ -27,6 +27,8 @@ class Species:
     bend: float = 0.0
     notch: float = 0.0
     """Depth of a kidney's hollow."""
+    waist: float = 0.0
+    """How much narrower the middle is, as on a peanut in its shell."""
     lumps: float = 0.01
     corners: int = 0
     """Flat sides, as on buckwheat or maize; 0 for none."""
@@ -139,7 +141,7 @@ def _any_species(rng: Rng) -> Species:
         tinted = np.array(crop.colour) * rng.normal(1, 0.1) * rng.normal(1, 0.04, 3)
         return replace(
             crop,
-            length_mm=max(crop.width_mm, crop.length_mm * rng.uniform(0.78, 1.25)),
+            length_mm=max(crop.width_mm, crop.length_mm * rng.uniform(0.78, 1.4)),
             colour=seed_colour(rng) if rng.random() < 0.3 else as_colour(tinted),
             awn=crop.awn or sometimes(rng, 0.2 * (crop.ribs > 0.1), 0.1, 1.0),
             mottle=crop.mottle * log_uniform(rng, 0.5, 3),
@@ -155,6 +157,7 @@ def _any_species(rng: Rng) -> Species:
         taper=sometimes(rng, 0.5, 0, 0.4),
         bend=sometimes(rng, 0.35, 0, 0.3) + sometimes(rng, 0.06 * (aspect > 1.6), 0.2, 0.5),
         notch=sometimes(rng, 0.15, 0.05, 0.25),
+        waist=sometimes(rng, 0.2 * (1.7 < aspect < 3.8), 0.1, 0.35),
         lumps=log_uniform(rng, 0.005, 0.07),
         corners=int(sometimes(rng, 0.12, 3, 8)),
         plumpness=rng.uniform(0.25, 1.1),

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from seedscope.outlines import Kind, resample
-from seedscope.simulate.chance import Rng, blend, clouds, fixed_point, log_uniform
+from seedscope.simulate.chance import Rng, blend, clouds, fixed_point, log_uniform, sometimes
 from seedscope.simulate.species import Species
 
 
@@ -83,7 +83,9 @@ def seed_sprite(species: Species, width_px: float, rng: Rng, piece: float = 1.0)
         if rng.random() < 0.5:
             unit[:, 0] *= -1
         across = np.linspace(-1.5, 1.5, 6)
-        edge = cut + (across * rng.normal(0, 0.3) + rng.normal(0, 0.1, 6)) / species.aspect
+        edge = across * rng.normal(0, 0.3) + rng.normal(0, 0.1, 6)
+        edge -= across**2 * sometimes(rng, 0.5, 0.1, 0.4)  # worn round in the mill
+        edge = cut + edge / species.aspect
         unit = unit[unit[:, 0] <= np.maximum(np.interp(unit[:, 1], across, edge), -0.7)]
         shift = (piece - 1) * half[0]
     elif species.awn and rng.random() < 0.7:
@@ -108,6 +110,8 @@ def _unit_outline(species: Species, bend: float, rng: Rng) -> np.ndarray:
     x = np.cos(angle)
     pointed = np.where(x < 0, *(np.array(species.points) * rng.normal(1, 0.07, 2)))
     y = (1 - np.abs(x) ** species.shoulders) ** pointed * (1 + species.taper * x)
+    if species.waist:
+        y *= 1 - species.waist * rng.uniform(0.3, 1.3) * np.exp(-((x / 0.33) ** 2))
     y *= np.sign(np.sin(angle)) / y.max()
     y -= (y > 0) * species.notch * 2 * rng.uniform(0.3, 1.2) * np.exp(-((x / 0.35) ** 2))
     orders = np.arange(2, 8)[:, None]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.analyses import common
+from seedscope.analyses import check_job, common
 from seedscope.images import read_photo
 from seedscope.result import Result
 from seedscope.settings import Settings
@@ -15,5 +15,6 @@ def analyse(photo: Path | str | np.ndarray, settings: Settings | None = None) ->
 
     A photo that cannot be read raises SeedscopeError.
     """
-    source = photo if isinstance(photo, np.ndarray) else Path(photo)
-    return common.analyse(read_photo(source), settings or Settings())
+    settings = settings or Settings()
+    check_job(settings.job)
+    return common.analyse(read_photo(photo), settings)

@@ -92,7 +92,7 @@ def test_a_folder_without_photos_is_a_wrong_call(cli, tmp_path, out):
     ("module", "options", "extra"),
     [
         ("pyarrow.parquet", ["--export", "parquet"], "parquet"),
-        ("distributed", ["--cluster", "unused"], "cluster"),
+        ("distributed.client", ["--cluster", "unused"], "cluster"),
     ],
 )
 def test_a_missing_extra_is_named_with_its_command(

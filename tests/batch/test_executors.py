@@ -1,23 +1,60 @@
 import itertools
+import multiprocessing
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from seedscope import run
+from seedscope import SavedRun, SeedscopeError, run
 from seedscope.batch import runs
-from seedscope.batch.executors import local_pool
+from seedscope.batch.discovery import discover
+from seedscope.batch.executors import thread_pool
 
 
-def test_the_tables_are_the_same_for_any_number_of_workers(photos, tmp_path, tables):
+@pytest.fixture
+def processes(monkeypatch):
+    """Even a batch of a few photos goes to processes."""
+    monkeypatch.setattr(runs, "_PHOTOS_A_PROCESS", 1)
+
+
+def test_the_tables_are_the_same_for_any_number_of_workers(photos, tmp_path, tables, monkeypatch):
+    monkeypatch.setattr(runs, "cores", lambda: 3)
     one, three = (run(photos, tmp_path / str(n), workers=n).folder for n in (1, 3))
     assert tables(one) == tables(three)
 
 
+def test_processes_give_the_tables_of_threads(photos, out, tables, processes):
+    (photos / "empty.jpg").touch()
+    assert tables(run(photos, out, workers=2).folder) == tables(
+        run(photos, out.with_name("thread"), workers=1).folder
+    )
+
+
+def test_a_killed_process_stops_the_run_and_fails_no_photo(photos, out, processes):
+    for copy in range(20):
+        shutil.copy(photos / "b.jpg", photos / f"copy{copy}.jpg")
+
+    def kill_a_worker(step):
+        if step.done == 1:
+            next(p for p in multiprocessing.active_children() if "Loky" in p.name).terminate()
+
+    with pytest.raises(SeedscopeError, match="A worker was killed"):
+        run(photos, out, workers=2, progress=kill_a_worker)
+    assert "error" not in SavedRun.open(out).table("images")["status"]
+
+
+def test_fewer_workers_take_very_large_photos(photos, monkeypatch):
+    monkeypatch.setattr(runs, "cores", lambda: 8)
+    sources = discover([photos])[0]
+    assert runs._usual_workers(sources) == 8
+    monkeypatch.setattr(runs, "_PIXELS_AT_ONCE", 2.5 * 400 * 300)
+    assert runs._usual_workers(sources) == 2
+
+
 def test_only_a_few_photos_are_under_way_however_many_there_are():
     endless = itertools.count()
-    with local_pool(2) as pool:
+    with thread_pool(2) as pool:
         futures = pool.in_order(abs, endless)
         assert [next(futures).result() for _ in range(100)] == list(range(100))
     assert next(endless) < 110

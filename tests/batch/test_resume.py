@@ -103,7 +103,7 @@ def test_overwrite_replaces_our_files_and_no_others(photos, out):
 
 
 def test_a_killed_run_goes_on_where_it_stopped(photos, out, tables):
-    for copy in range(30):
+    for copy in range(12):
         shutil.copy(photos / "b.jpg", photos / f"copy{copy}.jpg")
     command = [sys.executable, "-m", "seedscope", "seeds", photos, "-o", out, "--workers", "1"]
     with subprocess.Popen(command) as process:
@@ -120,3 +120,12 @@ def test_a_record_that_a_crash_cut_short_is_done_again(photos, out):
     record = next((out / ".seedscope").glob("*.json"))
     record.write_bytes(record.read_bytes()[:200])
     assert len(analysed(photos, out)) == 1
+
+
+def test_two_runs_cannot_write_to_one_folder_at_once(photos, out, tables):
+    def start_another(_):
+        with pytest.raises(UsageError, match="Another run is writing"):
+            run(photos, out, overwrite=True)
+
+    run(photos, out, progress=start_another)
+    assert tables(out) == tables(run(photos, out.with_name("alone")).folder)

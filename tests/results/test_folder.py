@@ -130,9 +130,12 @@ def test_breeding_databases_get_one_value_for_each_plot_and_trait(out, read_csv)
 
 
 def test_panicle_length_is_exported_in_centimetres(tmp_path, read_csv):
-    two = result(6)
-    two.tables["panicles"] = {"panicle_length_mm": np.array([200.0, 240.0])}
-    write(tmp_path, {"p1.jpg": two}, exports=["breedbase"], trait_ids="rice")
+    photo = result(6)
+    photo.tables["panicles"] = {
+        "panicle_length_mm": np.array([200.0, 240.0, 60.0]),
+        "part": np.array(["panicle", "panicle", "branch"], object),
+    }
+    write(tmp_path, {"p1.jpg": photo}, exports=["breedbase"], trait_ids="rice")
     [row] = read_csv(tmp_path / "breedbase.csv")
     assert (row["observationunit_name"], row["panicle length in cm|CO_320:0000826"]) == ("p1", "22")
 

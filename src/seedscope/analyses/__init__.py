@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from seedscope.errors import UsageError
+
 
 @dataclass(frozen=True)
 class Job:
@@ -19,3 +21,8 @@ JOBS = {
     "grade": Job("seedscope.analyses.grade", loose=False),
     "panicles": Job("seedscope.analyses.panicles", stalks=True, loose=False),
 }
+
+
+def check_job(name: str) -> None:
+    if name not in JOBS:
+        raise UsageError(f"There is no photo job '{name}'. Choose from {', '.join(JOBS)}.")

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeVar
 
-from seedscope.errors import UsageError, missing_extra
+from seedscope.errors import RunStopped, UsageError, missing_extra
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+
+_WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # A large scan after small ones is no leak.
+}
 
 
 def cores() -> int:
@@ -45,8 +56,8 @@ class Pool:
 
 
 @contextmanager
-def local_pool(workers: int) -> Iterator[Pool]:
-    """Threads: they start at once and share one model, and the heavy steps release the GIL."""
+def thread_pool(workers: int) -> Iterator[Pool]:
+    """Threads start at once and share one model, but take turns wherever Python itself runs."""
     executor = ThreadPoolExecutor(workers, thread_name_prefix="seedscope")
     try:
         yield Pool(executor, lambda: 4 * workers)
@@ -55,18 +66,53 @@ def local_pool(workers: int) -> Iterator[Pool]:
 
 
 @contextmanager
+def process_pool(workers: int) -> Iterator[Pool]:
+    """Processes take half a second to start, and then never wait for each other."""
+    # Unlike the standard library's, these do not run the user's script again.
+    from loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
+    )
+    try:
+        yield Pool(executor, lambda: 4 * workers)
+    except BrokenExecutor as error:
+        raise RunStopped("A worker was killed. If memory ran out, use fewer --workers.") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.getppid() == parent:  # On Windows, a launcher stands between them.
+        threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    import_module("seedscope.batch.task")
+    gc.freeze()  # loky collects every second, and need not look through the libraries.
+
+
+@contextmanager
 def cluster_pool(address: str) -> Iterator[Pool]:
     """Dask hands the photos of a worker that dies to another."""
     try:
-        from distributed import Client
+        from distributed.client import Client, ClosedClientError
     except ModuleNotFoundError as error:
         raise missing_extra(error) from error
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
+
+    def ahead() -> int:
+        # A queueing system's workers arrive one by one, so this is asked again and again.
+        return 4 * max(sum(client.nthreads().values()), 2)
+
     with client:
-        # Asked each time, since a queueing system's workers arrive one by one.
-        yield Pool(
-            client.get_executor(pure=False), lambda: 4 * max(sum(client.nthreads().values()), 2)
-        )
+        try:
+            yield Pool(client.get_executor(pure=False), ahead)
+        except (CancelledError, ClosedClientError) as error:
+            raise RunStopped(f"The Dask scheduler at {address} no longer answers.") from error

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
 
-from seedscope.analyses import JOBS
+from seedscope.analyses import check_job
 from seedscope.batch.discovery import Source, discover
-from seedscope.batch.executors import Pool, cluster_pool, cores, local_pool
+from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
 from seedscope.batch.task import Task
-from seedscope.errors import UsageError
+from seedscope.errors import SeedscopeError, UsageError
+from seedscope.images import read_frame
 from seedscope.outputs import Outputs
 from seedscope.result import Summary
 from seedscope.results.folder import ResultsFolder
@@ -22,8 +24,10 @@ from seedscope.settings import Settings
 
 Options = TypeVar("Options", Settings, Outputs)
 
-_MOST_WORKERS = 16
-"""By default. More would mostly wait for the interpreter, and each holds a photo in memory."""
+_PIXELS_AT_ONCE = 400_000_000
+"""By default, no more workers run than can hold their photos in a few gigabytes."""
+_PHOTOS_A_PROCESS = 16
+"""With fewer photos for each worker, starting processes costs more than it saves."""
 _POLL_S, _REPORT_EVERY_S = 0.5, 30
 _PATIENCE_S = 10
 """How long a watched file that cannot be read is taken to be still arriving."""
@@ -58,25 +62,28 @@ def run(
     """
     settings, outputs = settings or Settings(), outputs or Outputs()
     paths = [Path(path) for path in ([photos] if isinstance(photos, str | Path) else photos)]
-    if settings.job not in JOBS:
-        raise UsageError(f"There is no job '{settings.job}'. Choose from {', '.join(JOBS)}.")
+    check_job(settings.job)
     if workers is not None and (workers < 1 or cluster):
         raise UsageError("--workers is 1 or more, and does not go with --cluster.")
     sources, notes = discover(paths)
     if not sources and not watch:
         raise UsageError(" ".join([f"No photos in {', '.join(map(str, paths))}.", *notes]))
-    workers = min(workers or min(cores(), _MOST_WORKERS), max(len(sources), 1))
+    workers = min(workers or _usual_workers(sources), max(len(sources), 1))
     threads = 1 if cluster else max(cores() // workers, 1)
-    if outputs.samples and not settings.codes:
-        settings = replace(settings, codes=True)
+    # A GPU is shared better by threads, and a watched folder's photos come one by one.
+    many = 1 < workers <= len(sources) / _PHOTOS_A_PROCESS
+    local_pool = process_pool if many and settings.device == "cpu" and not watch else thread_pool
 
-    with ResultsFolder(
-        Path(out), settings, outputs, overwrite=overwrite, threads=threads
-    ) as folder:
+    # The machine that sends photos to a cluster need not have the workers' device.
+    here = replace(settings, device="cpu") if cluster else settings
+    with ResultsFolder(Path(out), here, outputs, overwrite=overwrite, threads=threads) as folder:
         folder.check_sources({source.name: source.path for source in sources})
         checksum = folder.facts["checksums"]["model"]
         task = Task(_absolute(settings), _absolute(outputs), threads, checksum)
         with cluster_pool(cluster) if cluster else local_pool(workers) as pool:
+            if settings != here:
+                folder.facts["options"] = settings.to_json()
+                folder.facts["provider"] = pool.executor.submit(task.provider).result()
             batch = _Batch(folder, pool, task, progress)
             if watch:
                 with contextlib.suppress(KeyboardInterrupt):
@@ -84,6 +91,16 @@ def run(
             else:
                 batch.analyse(sources)
         return folder.finish(notes)
+
+
+def _usual_workers(sources: list[Source]) -> int:
+    """One a core, or fewer where the photos are very large."""
+    pixels = 1
+    if len(sources) > 1:
+        with contextlib.suppress(SeedscopeError):
+            (width, height), _ = read_frame(max(sources, key=lambda source: source.size).path)
+            pixels = width * height
+    return max(min(cores(), _PIXELS_AT_ONCE // pixels), 1)
 
 
 @dataclass
@@ -109,7 +126,7 @@ class _Batch:
             else:
                 future = next(futures)
                 error = future.exception()
-                if isinstance(error, UsageError | ImportError):
+                if isinstance(error, UsageError | ImportError | BrokenExecutor):
                     raise error
                 if error and may_fail_after_ns and source.modified_ns > may_fail_after_ns:
                     continue

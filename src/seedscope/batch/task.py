@@ -25,18 +25,25 @@ class Task:
     model_checksum: str
 
     def __call__(self, source: Source) -> Record:
+        self.provider()
         settings = self.settings
-        detector = load_detector(settings.model, settings.device, self.threads)
-        if detector.checksum != self.model_checksum:
-            raise UsageError("A worker has another detector. Install one version everywhere.")
         photo = read_photo(source.path, source.page)
+        samples = load_samples(self.outputs.samples) if self.outputs.samples else None
+        if samples and samples.row_of(source.name) is None:
+            settings = replace(settings, codes=True)  # Only a code can join this photo.
         found = find(photo, settings, threads=self.threads)
-        if self.outputs.samples:
-            samples = load_samples(self.outputs.samples)
+        if samples:
             weighing: dict[str, Any] = samples.weighing(samples.row_of(source.name, found.sample))
             settings = replace(settings, **weighing)
         result = describe(photo, found, settings)
         return make_record(source.name, photo.pixels, result, self.outputs)
+
+    def provider(self) -> str:
+        """What the detector runs on here, once it is known to be the run's detector."""
+        detector = load_detector(self.settings.model, self.settings.device, self.threads)
+        if detector.checksum != self.model_checksum:
+            raise UsageError("A worker has another detector. Install one version everywhere.")
+        return detector.provider
 
     def failure(self, source: Source, error: BaseException) -> Record:
         """The error row of a photo. Whatever went wrong, the other photos go on."""

@@ -18,6 +18,7 @@ from seedscope.cli import (
     sowing,
     teach,
     train,
+    video,
 )
 from seedscope.cli.frame import command
 
@@ -27,6 +28,7 @@ _COMMANDS = [
     seeds.seeds,
     mix.mix,
     grade.grade,
+    video.video,
     teach.teach,
     panicles.panicles,
     panicles.fit_panicles,

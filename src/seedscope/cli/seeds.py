@@ -1,5 +1,12 @@
 from seedscope.cli.jobs import run_photo_job
-from seedscope.cli.options import Classes, Crops, PhotoOptions, Rules, SettingsOptions, WeighingOptions
+from seedscope.cli.options import (
+    Classes,
+    Crops,
+    PhotoOptions,
+    Rules,
+    SettingsOptions,
+    WeighingOptions,
+)
 
 
 def seeds(

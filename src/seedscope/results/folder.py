@@ -15,6 +15,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
 from seedscope.errors import UsageError
 from seedscope.labels.formats import LabelFormat
 from seedscope.outputs import Export, Outputs
@@ -63,6 +65,7 @@ class ResultsFolder:
         self._sample_rows: dict[str, int | None] = {}
         """For each photo in the tables, in their order."""
         self._expected: set[str] = set()
+        self._lock = FileLock(folder / STATE / "lock", blocking=False, thread_local=False)
 
     def __enter__(self) -> Self:
         return self
@@ -71,6 +74,7 @@ class ResultsFolder:
         if self._tables and not self.facts["finished"]:
             with contextlib.suppress(OSError):
                 self._save_facts()
+        self._lock.release(force=True)
 
     def check_sources(self, sources: Mapping[str, Path]) -> None:
         """Refuse a call that would drop the results of other photos, or write over its own."""
@@ -123,6 +127,11 @@ class ResultsFolder:
                 self.keep(name)
         else:
             self._append(record)
+
+    def add_rows(self, record: Record) -> None:
+        """Write the seeds of a video that is still running. Its last rows come with `add`."""
+        self._begin()
+        self._tables["seeds"].append(record.tables["seeds"])
 
     def keep(self, name: str) -> Record:
         """Add the rows of a photo that the folder `holds`."""
@@ -195,6 +204,10 @@ class ResultsFolder:
         if self._tables:
             return
         (self.folder / STATE).mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UsageError(f"Another run is writing to {self.folder}. Let it end.") from None
         if self.overwrite or not self._earlier:
             for form in set(LabelFormat) & {kind for r in self._kept() for kind in r["pictures"]}:
                 shutil.rmtree(self.folder / "labels" / form, ignore_errors=True)

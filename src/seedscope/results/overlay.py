@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from seedscope.analyses.traits import measurable
 from seedscope.result import Mark, Result
@@ -24,13 +25,15 @@ _PALETTE = [
     *(_PLAIN, (255, 70, 220), (70, 160, 255), (255, 240, 40)),
     *((255, 110, 50), (0, 245, 220), (175, 120, 255), (255, 170, 180)),
 ]
-_LONG_SIDE_PX, _SEED_WIDTH_PX = 1600, 18
+_LONG_SIDE_PX, _SEED_WIDTH_PX = 1400, 12
 """A photo is halved for as long as it and its seeds stay this large."""
 _LARGEST_PX = 16_000
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
+def draw_overlay(
+    pixels: np.ndarray, result: Result, colours: dict[str, Colour] | None = None
+) -> np.ndarray:
     """An RGB copy of the photo, perhaps resized, with outlines, seed numbers and marks."""
     outlines, seeds = result.outlines, result.tables.get("seeds", {})
     width_px = float(np.median(outlines.ellipses.width)) if len(outlines) else np.inf
@@ -39,23 +42,24 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     line = int(np.clip(min(width_px * scale / 16, max(picture.shape) / 700), 1, 4))
 
     labels = seeds.get("label", outlines.label)
-    colours = label_colours(labels)
+    colours = colours or label_colours(labels)
     groups = [(labels == label, colour) for label, colour in colours.items()]
     if "flags" in seeds:
         groups.append(((labels == "") & ~measurable(seeds), _LEFT_OUT))
+    shade = _shade(picture, points)
     for rows, colour in groups:
-        _lines(picture, list(points[rows]), True, colour, line)
+        _lines(picture, list(points[rows]), True, np.multiply(colour, shade).tolist(), line)
 
     size = float(np.clip(width_px * scale / 60, 0.3, max(picture.shape) / 1600 + 0.3))
     numbers = seeds.get("seed", np.arange(1, len(outlines) + 1))
     for number, centre in zip(numbers, outlines.ellipses.centre * scale, strict=True):
-        _caption(picture, str(number), centre, size, (255, 255, 255))
+        caption(picture, str(number), centre, size, (255, 255, 255))
 
     size = max(0.5, max(picture.shape) / 2200)
     for mark in result.marks:
         _draw_mark(picture, mark, scale, size)
     for row, label in enumerate(label for label in colours if label):
-        _caption(picture, label, (12 * size, (row + 0.8) * 36 * size), size, colours[label], 0)
+        caption(picture, label, (12 * size, (row + 0.8) * 36 * size), size, colours[label], 0)
     return picture
 
 
@@ -80,12 +84,13 @@ def cut_out(pixels: np.ndarray, result: Result) -> Iterator[np.ndarray]:
 
 
 def encode(pixels: np.ndarray, suffix: str = ".jpg") -> bytes:
-    options = [cv2.IMWRITE_JPEG_QUALITY, 85] if suffix == ".jpg" else []
-    return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+    if suffix == ".jpg":
+        return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 85, "RGB", "420", fastdct=True)
+    return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def _resized(pixels: np.ndarray, seed_width_px: float) -> tuple[np.ndarray, float]:
-    if seed_width_px < 0.8 * _SEED_WIDTH_PX and max(pixels.shape) <= 2 * _LONG_SIDE_PX:
+    if seed_width_px < _SEED_WIDTH_PX and max(pixels.shape) <= 2 * _LONG_SIDE_PX:
         return cv2.resize(pixels, None, fx=2, fy=2), 2.0  # Or the numbers would hide the seeds.
     picture, scale = pixels, 1.0
     while min(picture.shape[:2]) > 1 and (
@@ -97,6 +102,17 @@ def _resized(pixels: np.ndarray, seed_width_px: float) -> tuple[np.ndarray, floa
         even = picture[: 2 * height, : 2 * width]
         picture, scale = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), scale / 2
     return (pixels.copy() if picture is pixels else picture), scale
+
+
+def _shade(picture: np.ndarray, points: np.ndarray) -> float:
+    """The factor on the outlines' colours: bright lines would fade into a light ground."""
+    if not len(points):
+        return 1.0
+    some = points[:: 1 + len(points) // 100, ::8]
+    middle = some.mean(axis=1, keepdims=True)
+    beside = np.clip(middle + 1.5 * (some - middle), 0, np.subtract(picture.shape[1::-1], 1))
+    x, y = beside.reshape(-1, 2).astype(int).T
+    return 0.65 if np.median(picture[y, x, 1]) > 140 else 1.0
 
 
 def _lines(
@@ -116,10 +132,10 @@ def _draw_mark(picture: np.ndarray, mark: Mark, scale: float, size: float) -> No
         _lines(picture, [points], mark.closed, _MARK, width)
     if mark.text:
         x, y = points[points[:, 1].argmin()] if mark.closed else points[len(points) // 2]
-        _caption(picture, mark.text, (x, max(y - 26 * size, 18 * size)), size, _MARK)
+        caption(picture, mark.text, (x, max(y - 26 * size, 18 * size)), size, _MARK)
 
 
-def _caption(
+def caption(
     picture: np.ndarray,
     text: str,
     place: Sequence[float] | np.ndarray,

@@ -17,6 +17,9 @@ MAX_CONFIDENCE = 0.9999
 """Of any prediction. A confidence of 1 marks the label that a person gave."""
 _RECOGNISED = 0.95
 
+Labels = np.ndarray | Counter[str]
+"""Each seed's label, or how many seeds have each."""
+
 
 def label_found(photo: Photo, found: Found, settings: Settings) -> Found:
     """The same objects with the labels of `settings.classes`, if any. A person's label stays."""
@@ -64,9 +67,9 @@ def local_scales(found: Found) -> np.ndarray | None:
     return np.sqrt(np.maximum(area_mm2, 1e-12) / np.maximum(found.outlines.ellipses.area, 1e-9))
 
 
-def class_counts(labels: np.ndarray, settings: Settings) -> dict[str, int]:
+def class_counts(labels: Labels, settings: Settings) -> dict[str, int]:
     """Seeds by class: every class of the model, even with none, then any other label in use."""
-    counts = Counter(labels[labels != ""])
+    counts = _tally(labels)
     names: tuple[str, ...] = ()
     if settings.classes:
         from seedscope.classify import load_classes
@@ -81,9 +84,9 @@ def class_shares(counts: dict[str, int]) -> Summary:
     return summary | {f"percent_{n}": 100 * c / total if total else np.nan for n, c in counts.items()}
 
 
-def purity(labels: np.ndarray) -> Summary:
+def purity(labels: Labels) -> Summary:
     """The commonest class, and how much of the lot is something else."""
-    counts = Counter(labels[labels != ""])
+    counts = _tally(labels)
     total, unknown = counts.total(), counts.pop(UNKNOWN, 0)
     main, pure = max(sorted(counts.items()), key=lambda pair: pair[1], default=("", 0))
     return {
@@ -94,18 +97,25 @@ def purity(labels: np.ndarray) -> Summary:
     }
 
 
-def class_summary(labels: np.ndarray, settings: Settings) -> Summary:
+def class_summary(labels: Labels, settings: Settings) -> Summary:
     """Purity and the share of each class, or nothing where no classes are in play."""
-    if not settings.classes and not (settings.model and labels.any()):
+    if not settings.classes and not (settings.model and _tally(labels)):
         return {}
     return purity(labels) | class_shares(class_counts(labels, settings))
 
 
-def unknown_messages(labels: np.ndarray) -> tuple[str, ...]:
-    unknown = int((labels == UNKNOWN).sum())
-    if unknown < max(5, len(labels) / 3):
+def unknown_messages(labels: Labels) -> tuple[str, ...]:
+    counts = Counter(labels)
+    unknown, total = counts[UNKNOWN], counts.total()
+    if unknown < max(5, total / 3):
         return ()
     return (
-        f"{unknown} of {len(labels)} seeds are unlike every taught class. If they belong to one, "
+        f"{unknown} of {total} seeds are unlike every taught class. If they belong to one, "
         "teach again with photos taken like this one.",
     )
+
+
+def _tally(labels: Labels) -> Counter[str]:
+    counts = Counter(labels)
+    del counts[""]
+    return counts

@@ -21,15 +21,23 @@ def apply_rules(result: Result, settings: Settings) -> Result:
     rules, seeds, summary = load_rules(settings.rules), result.tables["seeds"], result.summary
     if rules.seed_grades:
         seeds = seeds | {"grade": grade_seeds(rules, seeds)}
-        summary = summary | grade_shares(rules, Counter(seeds["grade"]))
+    summary = judge_sample(rules, summary, Counter(seeds.get("grade", ())), settings)
+    return replace(result, summary=summary, tables=result.tables | {"seeds": seeds})
+
+
+def judge_sample(
+    rules: Rules, summary: Summary, seed_grades: Counter[str], settings: Settings
+) -> Summary:
+    """The summary with the shares of the seeds' grades, its own grade and its alerts."""
+    if rules.seed_grades:
+        summary = summary | grade_shares(rules, seed_grades)
     # A detector's own classes have columns only in the photos that show them.
     absent = {
         column: 0
         for column in rules.sample_columns
         if settings.model and not settings.classes and column.startswith(("count_", "percent_"))
     }
-    summary = summary | rules.judge_sample({**absent, **summary})
-    return replace(result, summary=summary, tables=result.tables | {"seeds": seeds})
+    return summary | rules.judge_sample({**absent, **summary})
 
 
 def grade_seeds(rules: Rules, seeds: Table) -> np.ndarray:

@@ -70,7 +70,7 @@ class SettingsOptions:
         if self.dpi is not None:
             values["dpi"] = "file" if self.dpi == "file" else _number(self.dpi, "--dpi")
         if self.region is not None:
-            values["region"] = tuple(_number(side, "--region") for side in self.region.split(","))
+            values["region"] = numbers(self.region, "--region")
         return Settings(**values)
 
 
@@ -144,6 +144,10 @@ class _Batch:
 @dataclass(frozen=True)
 class PhotoOptions(OutputOptions, _Batch):
     """The photos of a batch, what to write, and where to run."""
+
+
+def numbers(text: str, option: str) -> tuple[float, ...]:
+    return tuple(_number(part, option) for part in text.split(","))
 
 
 def _number(text: str, option: str) -> float:

@@ -1,8 +1,6 @@
 """seedscope video"""
 
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +21,7 @@ from seedscope.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from seedscope.batch.video import Progress
+    from seedscope.batch.pipeline import Progress
 
 
 def video(
@@ -55,7 +53,7 @@ def video(
     settings = shared.settings(
         "video", line=ends, classes=classes, grading=grade, rules=rules, fps=fps
     )
-    with _stop_on_signal() as stop, _live_count(quiet) as progress:
+    with _live_count(quiet) as progress:
         saved = run_video(
             source,
             out,
@@ -63,27 +61,15 @@ def video(
             written.outputs(),
             overwrite=overwrite,
             progress=progress,
-            stop=stop,
         )
     row = {column: cells[0] for column, cells in saved.table("images").items()}
-    dropped = f"{row['frames_dropped']} frames were dropped to keep up." * bool(row.get("frames_dropped"))
+    dropped = f"{row['frames_dropped']} frames were dropped to keep up." * bool(
+        row.get("frames_dropped")
+    )
     said = " ".join(filter(None, [row["message"], dropped, row.get("alerts")]))
     if said and (row["status"] == "error" or not quiet):
         print(f"{row['image']}: {said}", file=sys.stderr)
     conclude(saved, quiet)
-
-
-@contextmanager
-def _stop_on_signal() -> Iterator[threading.Event]:
-    """Ctrl-C ends the video in place of the program, so that the results are written."""
-    stop = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM)
-    earlier = {number: signal.signal(number, lambda *_: stop.set()) for number in signals}
-    try:
-        yield stop
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
 
 
 @contextmanager
@@ -103,17 +89,19 @@ def _live_count(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
         # The figures in an alert change all the time, and the terminal should not fill with them.
         now = str(step.summary.get("alerts", ""))
         if now.count(".") != alerts.count(".") and now:
-            console.print(Text(f"{step.time_s:.1f} s: {now}"), soft_wrap=True)
+            console.print(Text(f"{step.frame.time_s:.1f} s: {now}"), soft_wrap=True)
         alerts = now
         if time.monotonic() - shown_s < (0.2 if console.is_terminal else 10):
             return
         shown_s = time.monotonic()
-        parts = [f"{step.count} counted", f"{step.time_s:.0f} s"]
+        parts = [f"{step.count} counted", f"{step.frame.time_s:.0f} s"]
         parts += [] if step.share is None else [f"{step.share:.0%}"]
         parts += [f"{step.dropped} frames dropped"] if step.dropped else []
         if console.is_terminal:
-            live.update(Text(", ".join(parts) + ". Ctrl-C stops and keeps the count."), refresh=True)
-        elif step.time_s:
+            live.update(
+                Text(", ".join(parts) + ". Ctrl-C stops and keeps the count."), refresh=True
+            )
+        elif step.frame.time_s:
             console.print(Text(", ".join(parts)))
 
     with Live(console=console, auto_refresh=False, transient=True) as live:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TextIO
+from pathlib import Path
 
 import numpy as np
 
 from seedscope.analyses.video import Seen
+from seedscope.images.video import Frame
+from seedscope.track.changes import boxes_round
 
 _DELAY_FRAMES = 24
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""
@@ -15,23 +17,25 @@ _LINE = "%d,%d,%.1f,%.1f,%.1f,%.1f,%.2f,-1,-1,-1\n"
 
 
 class MotWriter:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("w", encoding="ascii")
         self._waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()
 
-    def add(self, frame: int, seen: Seen) -> None:
-        low, high = boxes_of(seen.outlines.points)
+    def add(self, frame: Frame, seen: Seen) -> None:
+        low, high = np.hsplit(boxes_round(seen.outlines.points), 2)
         # The format counts pixels from 1.
-        columns = [np.full(len(low), frame), seen.tracks, low + 1, high - low, seen.outlines.score]
+        number = np.full(len(low), frame.number)
+        columns = [number, seen.tracks, low + 1, high - low, seen.outlines.score]
         self._waiting.append((seen.serials, np.column_stack(columns)))
         self._name(seen.confirmed)
         if len(self._waiting) > _DELAY_FRAMES:
             self._write()
 
-    def finish(self, confirmed: dict[int, int]) -> None:
+    def close(self, confirmed: dict[int, int]) -> None:
         self._name(confirmed)
-        while self._waiting:
-            self._write()
+        with self._file:
+            while self._waiting:
+                self._write()
 
     def _name(self, confirmed: dict[int, int]) -> None:
         for serials, rows in self._waiting if confirmed else ():
@@ -44,9 +48,3 @@ class MotWriter:
         tracks, first = np.unique(rows[:, 1], return_index=True)
         rows = rows[first[tracks > 0]]
         self._file.write(_LINE * len(rows) % tuple(rows.ravel().tolist()))
-
-
-def boxes_of(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (N, 2) top left and bottom right corners round (N, K, 2) points."""
-    by_axis = np.ascontiguousarray(points.transpose(0, 2, 1))
-    return by_axis.min(axis=2), by_axis.max(axis=2)

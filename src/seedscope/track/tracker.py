@@ -45,6 +45,12 @@ class Step:
     """Tracks that have just gone out of view, and may yet return."""
     ended: list[int]
     """Tracks that will not be seen again."""
+    velocity: np.ndarray
+    """(N, 2) of each object, in pixels a frame."""
+    flow: Field
+    """The velocity that they share."""
+    missed: np.ndarray
+    """(M, 4) place and velocity of the tracks that have only just gone unseen."""
 
 
 class Tracker:
@@ -288,6 +294,9 @@ class Tracker:
             counted=tracks.serial[due].tolist(),
             left=tracks.serial[tracks.unseen - tracks.hidden == CONFIRMING_FRAMES].tolist(),
             ended=tracks.serial[ended].tolist(),
+            velocity=tracks.velocity[rows],
+            flow=self.flow,
+            missed=tracks.state[(tracks.unseen > 0) & (tracks.unseen < CONFIRMING_FRAMES) & ~ended],
         )
 
     def _known_again(self, rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

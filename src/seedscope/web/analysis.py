@@ -18,6 +18,7 @@ from django.db.models import F
 
 from seedscope import images
 from seedscope.analyses.common import describe, find
+from seedscope.analyses.labelling import label_found
 from seedscope.detect import load_detector
 from seedscope.errors import SeedscopeError
 from seedscope.measure.sampling import shrink
@@ -26,7 +27,7 @@ from seedscope.results.overlay import encode
 from seedscope.results.samples import load_samples
 from seedscope.web import stored
 from seedscope.web.doubts import photo_doubt
-from seedscope.web.edits import Edit, correct
+from seedscope.web.edits import Edit, correct, region_of
 from seedscope.web.models import Analysis, Correction, Job, Photo, State
 from seedscope.web.tasks import Report
 
@@ -84,6 +85,10 @@ def result_of(photo: Photo) -> Result:
 def found_in(photo: Photo) -> Found:
     """What the model found, with the corrections."""
     return correct(stored.unpack(_blob(photo, "found")), _edits(photo.corrections.all()))
+
+
+def has_region(photo: Photo) -> bool:
+    return bool(photo.batch.settings.region or region_of(_edits(photo.corrections.all())))
 
 
 def read(photo: Photo) -> images.Photo:
@@ -146,6 +151,7 @@ def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs
         samples = load_samples(sheet)
         if (row := samples.row_of(photo.name, sample)) is not None:
             sample, cells = samples.name(row), samples.cells(row)
+    doubt, doubtful = photo_doubt(result)
     as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
     with transaction.atomic():
         if not Photo.objects.filter(**as_read).update(
@@ -154,7 +160,8 @@ def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs
             status=result.status,
             message=result.row["message"],
             count=summary.get("count"),
-            doubt=photo_doubt(result),
+            doubt=doubt,
+            doubtful=doubtful,
             summary=summary,
             sample=sample,
             sheet=cells,
@@ -178,7 +185,9 @@ def _write_picture(path: Path, pixels: np.ndarray, longest_px: int) -> None:
 
 def _analyse_photo(photo: Photo, report: Report) -> None:
     picture = read(photo)
-    found = find(picture, photo.batch.settings, threads=settings.THREADS)
+    options = photo.batch.settings
+    # Classes are stored too, so that a correction costs no second look at the other seeds.
+    found = label_found(picture, find(picture, options, threads=settings.THREADS), options)
     _write_picture(photo.folder / "thumb.jpg", picture.pixels, _THUMBNAIL_PX)
     while current := _still_waiting(photo):
         current.size_px = picture.pixels.shape[1::-1]
@@ -187,7 +196,8 @@ def _analyse_photo(photo: Photo, report: Report) -> None:
 
 
 def _analyse_video(video: Photo, report: Report) -> None:
-    from seedscope.batch.video import ANNOTATED, TRACKS, Progress, analyse_video
+    from seedscope.batch.pipeline import Progress
+    from seedscope.batch.video import ANNOTATED, TRACKS, analyse_video
 
     def follow(progress: Progress) -> None:
         _write_picture(video.folder / "thumb.jpg", progress.frame.pixels, _THUMBNAIL_PX)

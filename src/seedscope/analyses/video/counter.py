@@ -6,23 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedscope import detect
-from seedscope.analyses.setup import region_of
+from seedscope.analyses.video.follower import Followed, Follower
 from seedscope.analyses.video.ledger import Ledger
 from seedscope.analyses.video.lot import Lot
-from seedscope.analyses.video.spotter import Spotter
 from seedscope.analyses.video.station import Station
-from seedscope.detect.detection import Detection
-from seedscope.errors import SeedscopeError, UsageError
+from seedscope.errors import SeedscopeError
 from seedscope.images import Photo, read_photo
 from seedscope.images.video import USUAL_FPS, Frame
 from seedscope.outlines import Outlines
 from seedscope.result import Mark, Result, Summary, Table
 from seedscope.settings import Settings
-from seedscope.track.gates import Gate
-from seedscope.track.tracker import Step, Tracker
 
-_MIN_VISIBLE = 0.1
 _MAX_STRAY_SHARE = 0.25
 _MAX_HELD_SEEDS = 2000
 """Rows wait for a disc or sheet to come into view, but no more than these."""
@@ -44,6 +38,8 @@ class Seen:
     """(N,) a provisional name, by which a later frame's `confirmed` refers to it."""
     confirmed: dict[int, int]
     """The `track` that each of these serials has just been given."""
+    marks: tuple[Mark, ...]
+    """The counting line or region."""
 
 
 class VideoCounter:
@@ -54,13 +50,14 @@ class VideoCounter:
 
     def __init__(self, settings: Settings | None = None, *, threads: int = 0) -> None:
         self.settings = settings = replace(settings or Settings(), job="video")
-        self.spotter = Spotter(detect.load_detector(settings.model, settings.device, threads))
-        self.marks: tuple[Mark, ...] = ()
-        """The counting line or region."""
+        self._threads, self._fps = threads, settings.fps or USUAL_FPS
         self._station, self._ledger, self._lot = Station(settings), Ledger(settings), Lot(settings)
-        self._tracker: Tracker | None = None
-        self._last = Frame(np.empty((0, 0, 3), np.uint8), 0, 0.0, -1.0)
+        self._follower: Follower | None = None
         self._frames = self._leaps = 0
+        self._first_s = self._last_s = 0.0
+        # Rules that name an unknown column should fail now, and not when the first seeds leave.
+        self._rows()
+        self.summary()
 
     @property
     def count(self) -> int:
@@ -71,34 +68,38 @@ class VideoCounter:
         """The taught classes that seeds may get."""
         return self._ledger.labels
 
+    @property
+    def duration_s(self) -> float:
+        return self._last_s + 1 / self._fps if self._frames else 0.0
+
     def add(self, pixels: np.ndarray, time_s: float | None = None) -> Seen:
         """Take the next frame, as (H, W, 3) RGB. Give `time_s` if frames come unevenly."""
-        fps, number = self.settings.fps or USUAL_FPS, self._last.number + 1
-        if time_s is None:
-            time_s = self._last.time_s + 1 / fps if self._frames else 0.0
-        if not np.isfinite(time_s) or (self._frames and time_s <= self._last.time_s):
+        number = self._frames + 1
+        if time_s is not None and not self._frames:
+            self._first_s = time_s
+        since_s = self.duration_s if time_s is None else time_s - self._first_s
+        if not np.isfinite(since_s) or (self._frames and since_s <= self._last_s):
             raise SeedscopeError(f"Frame {number} at {time_s} s is not later than the one before.")
-        frame = Frame(read_photo(pixels).pixels, number, time_s, time_s * fps)
-        return self.add_detected(frame, self.spotter.detect(frame.pixels))
+        frame = Frame(read_photo(pixels).pixels, number, since_s, since_s * self._fps)
+        return self.record(self.follow(frame))
 
-    def add_detected(self, frame: Frame, detection: Detection) -> Seen:
-        """`add` for a frame that `spotter` has been through, perhaps on another thread."""
-        photo = Photo(frame.pixels)
-        tracker = self._tracker = self._tracker or self._start(photo)
-        if self._frames and frame.pixels.shape != self._last.pixels.shape:
-            raise SeedscopeError(f"Frame {frame.number} has another size than those before it.")
-        outlines = detection.outlines[detection.outlines.visible >= _MIN_VISIBLE]
-        frames = frame.tick - self._last.tick if self._frames else 1.0
-        step = tracker.update(outlines, frame.pixels, frames)
-        self._leaps += bool(len(outlines)) and tracker.views_a_frame * frames > 0.5
-        self._last, self._frames = frame, self._frames + 1
+    def follow(self, frame: Frame) -> Followed:
+        """The first half of `add`. It may run on another thread, ahead of the second."""
+        self._follower = self._follower or Follower(frame, self.settings, self._threads)
+        return self._follower.follow(frame)
 
-        seeds = self._ledger.note(step, outlines, frame.time_s)
-        if (genuine := self._station.check(photo, detection, frame.time_s)) is not None:
-            self._ledger.vet(seeds, outlines, genuine)
-        self._ledger.look(seeds, photo, outlines, self._station.found, frame.number)
-        self._ledger.settle(step, frame.time_s)
-        shown = np.array([self._ledger.gets_row(seed) for seed in seeds], bool)
+    def record(self, followed: Followed) -> Seen:
+        """The second half of `add`."""
+        frame, outlines, step = followed.frame, followed.outlines, followed.step
+        photo, ledger = Photo(frame.pixels), self._ledger
+        self._frames, self._last_s = self._frames + 1, frame.time_s
+        self._leaps += followed.leapt
+        seeds = ledger.note(step, outlines, frame.time_s)
+        if (genuine := self._station.check(photo, outlines, frame.time_s)) is not None:
+            ledger.vet(seeds, outlines, genuine)
+        ledger.look(seeds, photo, outlines, self._station.found, frame.number)
+        ledger.settle(step, frame.time_s)
+        shown = np.array([ledger.gets_row(seed) for seed in seeds], bool)
         labels = np.array([seed.label for seed in seeds], object)
         return Seen(
             outlines=replace(outlines, label=labels)[shown],
@@ -107,6 +108,7 @@ class VideoCounter:
             count=self.count,
             serials=step.serial[shown],
             confirmed=step.confirmed,
+            marks=self._marks,
         )
 
     def take_rows(self) -> Table | None:
@@ -118,41 +120,33 @@ class VideoCounter:
 
     def summary(self) -> Summary:
         """The lot so far, from the rows that were taken: class counts, grade and alerts."""
-        return self._lot.summary(self._station.found, self._last.time_s)
+        return self._lot.summary(self._station.found, self.duration_s)
 
     def finish(self) -> Result:
         """The whole video's summary and rate, and the rows that were not yet taken."""
         self.end_tracks()
-        tables = {"seeds": self._rows(), "rate": self._lot.rate(self._last.time_s)}
-        summary = self.summary() | {"frames": self._frames, "duration_s": self._last.time_s}
-        return Result(summary, tables, messages=tuple(self._messages()), marks=self.marks)
+        tables = {"seeds": self._rows(), "rate": self._lot.rate(self.duration_s)}
+        summary = self.summary() | {"frames": self._frames, "duration_s": self.duration_s}
+        return Result(summary, tables, messages=tuple(self._messages()), marks=self._marks)
 
     def end_tracks(self) -> dict[int, int]:
         """The first step of `finish`. It returns the last frame's late `confirmed`."""
-        if self._tracker is None:
+        if self._follower is None:
             return {}
-        step: Step = self._tracker.finish()
-        self._ledger.settle(step, self._last.time_s)
+        step = self._follower.tracker.finish()
+        self._ledger.settle(step, self._last_s)
         return step.confirmed
+
+    @property
+    def _marks(self) -> tuple[Mark, ...]:
+        return self._follower.marks if self._follower else ()
 
     def _rows(self) -> Table:
         seeds, self._ledger.closed = self._ledger.closed, []
         return self._lot.add(sorted(seeds, key=lambda seed: seed.track), self._station.found)
 
-    def _start(self, photo: Photo) -> Tracker:
-        height, width = photo.pixels.shape[:2]
-        corners = region_of(photo, self.settings)
-        if line := self.settings.line:
-            corners = np.reshape(line, (2, 2)) * ((width, height) if max(line) <= 1 else 1)
-            if (corners.min(axis=0) >= (width, height)).any():
-                raise UsageError(f"--line lies outside the frames of {width} x {height} px.")
-        if corners is None:
-            return Tracker(width, height)
-        self.marks = (Mark(corners, closed=len(corners) > 2),)
-        return Tracker(width, height, Gate(corners))
-
     def _messages(self) -> list[str]:
-        messages = self._station.messages
+        messages = [*self._station.messages, *self._lot.messages]
         if self._leaps:
             messages.append(
                 f"{self._leaps} times, the seeds moved over half of the view from one frame to "
@@ -164,6 +158,6 @@ class VideoCounter:
                 "are seeds, slow them down or film more frames a second."
             )
         if not self.count:
-            where = "the line" if self.settings.line else "the region" if self.marks else "the view"
-            messages.append(f"No seeds passed {where}.")
+            where = "line" if self.settings.line else "region" if self.settings.region else "view"
+            messages.append(f"No seeds passed the {where}.")
         return messages

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.analyses.traits import HIDDEN_BELOW, seed_table, set_flag
+from seedscope.analyses.traits import HIDDEN_BELOW
+from seedscope.analyses.video.rows import view_table
 from seedscope.analyses.video.seed import WHOLE, Seed, View
 from seedscope.images import Photo
 from seedscope.measure.disc import separate_discs
@@ -17,7 +18,7 @@ from seedscope.measure.quality import cut_by_frame
 from seedscope.measure.scale import Scale
 from seedscope.measure.sharpness import edge_blur
 from seedscope.outlines import POINTS, Kind, Outlines
-from seedscope.result import Found, Table
+from seedscope.result import Found
 from seedscope.settings import Settings
 from seedscope.track.tracker import Step
 
@@ -39,6 +40,10 @@ class Ledger:
 
             self._classes = load_classes(settings.classes)
         self._frames = 0
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._classes.labels if self._classes else ()
 
     @property
     def waiting(self) -> int:
@@ -85,7 +90,7 @@ class Ledger:
         if (chosen.kinds[:, Kind.DISC] > 0.5).any():
             self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
         chosen = snap(photo.pixels, chosen)
-        table = seed_table(photo, replace(setup, outlines=chosen))
+        table = view_table(photo, replace(setup, outlines=chosen), self._grading)
         columns = (column.tolist() for column in table.values())
         for i, (row, *cells) in enumerate(zip(wanted, *columns, strict=True)):
             row_cells = dict(zip(table, cells, strict=True)) | {"frame": frame}
@@ -121,35 +126,6 @@ class Ledger:
         return [dict(zip(self._classes.labels, row, strict=True)) for row in probabilities.tolist()]
 
 
-def rows_of(seeds: Sequence[Seed], template: Table, scale: Scale | None) -> tuple[Table, Outlines]:
-    """The seeds' rows, with the columns of an empty seeds table and then the video's own."""
-    views = [seed.view for seed in seeds]
-    rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
-    types = {name: column.dtype for name, column in template.items()} | _OWN_COLUMNS
-    table = {name: np.array([row[name] for row in rows], kind) for name, kind in types.items()}
-    if scale:
-        _fill_millimetres(table, scale.mm_per_px)
-    kinds = np.reshape([seed.kinds / seed.kinds.sum() for seed in seeds], (-1, len(Kind)))
-    kinds[:, Kind.SEED] += kinds[:, Kind.DISC]
-    kinds[:, Kind.DISC] = 0
-    table["label"][:] = [seed.label for seed in seeds]
-    table["confidence"][:] = [seed.confidence for seed in seeds]
-    outlines = replace(
-        Outlines.certain([view.points for view in views], visible=[view.visible for view in views]),
-        score=table["score"],
-        kinds=kinds,
-        label=table["label"].copy(),
-        confidence=table["confidence"].copy(),
-    )
-    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
-    return table, outlines
-
-
-_OWN_COLUMNS = {"frame": int, "track": int} | dict.fromkeys(
-    ("first_seen_s", "counted_s", "last_seen_s"), float
-) | {"frames_seen": int}
-
-
 def _quality(pixels: np.ndarray, outlines: Outlines, scale: Scale | None) -> np.ndarray:
     """A whole view beats a partial one, one with a scale one without, and then the sharper."""
     quality = outlines.visible / 2.0
@@ -161,11 +137,3 @@ def _quality(pixels: np.ndarray, outlines: Outlines, scale: Scale | None) -> np.
         blur_px = np.average(blur_px, axis=1, weights=contrast**2).clip(0.3, 30)
         quality[whole] = WHOLE * (2 if scale else 1) - np.log(blur_px)
     return quality
-
-
-def _fill_millimetres(table: Table, mm_per_px: float) -> None:
-    """For seeds that went by before the disc came into view."""
-    for name, values in table.items():
-        size, _, unit = name.rpartition("_")
-        if unit in ("mm", "mm2") and (missing := np.isnan(values)).any():
-            values[missing] = table[f"{size}_px"][missing] * mm_per_px ** (len(unit) - 1)

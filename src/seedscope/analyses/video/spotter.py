@@ -1,46 +1,135 @@
-"""Detect in frame after frame, without searching for the working scale in each."""
+"""Outline every object of every frame, with the detector on as few pixels as will do.
+
+Most of a frame shows the seeds of the last one, a little further on. Those are carried over by
+their colours. The detector gets what came in over a border, what changed, and what is in doubt.
+"""
 
 from __future__ import annotations
 
-from collections import deque
-
 import numpy as np
 
-from seedscope.detect.detection import Detection, Detector
+from seedscope.analyses.video.zoom import Zoom
+from seedscope.detect.decoding import centres_inside
+from seedscope.detect.detection import Detector
+from seedscope.detect.head import GRID
+from seedscope.outlines import Outlines
+from seedscope.track.carrying import Marked, Thumbnail
+from seedscope.track.changes import Borders, area, boxes_round, changed, windows
+from seedscope.track.motion import Field, in_view
+from seedscope.track.tracker import Step
 
-_ENOUGH_SEEDS = 20
-"""Until searches have met this many, every frame is searched."""
-_LONGEST_WAIT, _WAIT_WHILE_EMPTY = 120, 15
+WHOLE_EVERY_FRAMES = 30
+"""However little seems to change, the detector sees a whole frame this often."""
+
+_MIN_VISIBLE = 0.1
+_SURE = 0.6
+_CALL_PX = 160**2
+"""A call of the detector takes as long as this many more pixels."""
+_FAINTEST_LEVELS = 14
+_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Spotter:
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
-        self._searches: deque[tuple[tuple[float, ...], int]] = deque(maxlen=7)
-        """The scales that the last fruitful searches found, and from how many seeds."""
-        self._scales: tuple[float, ...] = ()
-        self._met = self._waited = self._wait = self._at_search = 0
+    def __init__(self, detector: Detector, view: np.ndarray) -> None:
+        self.detected_frames = 0.0
+        """The area that the detector has seen, in frames."""
+        self._detector, self._view = detector, view
+        self._zoom, self._borders = Zoom(), Borders(view)
+        self._last: tuple[Thumbnail, Marked] | None = None
+        self._waited = 0
 
-    def detect(self, pixels: np.ndarray) -> Detection:
+    def outlines(self, pixels: np.ndarray, step: Step | None, frames: float) -> Outlines:
+        """`step` is what the tracker made of the last outlines, so many `frames` ago."""
+        zoom, whole = self._zoom, np.array([0, 0, *self._view])
+        thumbnail = self._thumbnail(pixels)
+        if self._last and step and self._last[0].factor == thumbnail.factor:
+            kept, doubts = self._carry(*self._last, thumbnail, step, frames)
+        else:
+            kept, doubts = Marked.of(Outlines.certain([]), thumbnail), whole[None]
         self._waited += 1
-        if self._waited < self._wait:
-            detection = self._detector.detect(pixels, scales=self._scales)
-            # The scale may have come from dust on an empty belt, and here is the sample.
-            if len(detection.outlines) <= 3 * self._at_search + 5:
-                return detection
-        return self._search(pixels)
+        if self._waited >= WHOLE_EVERY_FRAMES:
+            doubts = whole[None]
+        if zoom.is_due(len(self._last[1]) if self._last else 0) and len(doubts):
+            search = self._detector.detect(pixels)
+            zoom.learn(search)
+            parts, fresh = [whole], [search.outlines]
+        else:
+            parts = self._windows(doubts, whole)
+            fresh = [self._detect(pixels, part) for part in parts]
+        seen = sum(area(part) for part in parts) / area(whole)
+        self.detected_frames += seen
+        self._waited *= seen < 1
+        marked = _newest(kept, [part[part.visible >= _MIN_VISIBLE] for part in fresh], thumbnail)
+        self._last = thumbnail, marked
+        return marked.outlines
 
-    def _search(self, pixels: np.ndarray) -> Detection:
-        detection = self._detector.detect(pixels)
-        outlines = detection.outlines
-        sure = int(((outlines.score > 0.6) & (outlines.visible > 0.8)).sum())
-        if sure:
-            self._searches.append((detection.scales, sure))
-            ranked = sorted(self._searches)
-            weight = np.cumsum([seeds for _, seeds in ranked])
-            self._scales = ranked[np.searchsorted(weight, weight[-1] / 2)][0]
-        self._met += sure
-        self._waited, self._at_search = 0, len(outlines)
-        if self._met >= _ENOUGH_SEEDS:
-            self._wait = min(2 * self._wait + 4, _LONGEST_WAIT if sure > 2 else _WAIT_WHILE_EMPTY)
-        return detection
+    def _thumbnail(self, pixels: np.ndarray) -> Thumbnail:
+        return Thumbnail.of(pixels, self._zoom.width_px or max(self._view) / 100)
+
+    def _carry(
+        self, before: Thumbnail, last: Marked, now: Thumbnail, step: Step, frames: float
+    ) -> tuple[Marked, np.ndarray]:
+        """The objects that were found again, and boxes round all that needs the detector."""
+        width, length = self._zoom.width_px, self._zoom.length_px
+        guess = step.velocity * frames
+        carried, found = last.carried(now, guess)
+        found &= (step.identity > 0) | (last.outlines.score > _SURE)
+        found &= self._zoom.suits(last.outlines.ellipses.width)
+        start = last.middle
+        moved = np.where(found[:, None], carried.middle - start, guess)
+        shift = Field(step.flow.offset * frames, step.flow.gradient * frames)
+        if found.sum() >= 3:
+            shift = Field.of_majority(start[found], moved[found], np.ones(found.sum()), self._view)
+
+        shape = last.outlines.points[:, ::4] - start[:, None]
+        astray = np.hypot(*(moved - shift(start)).T) > 0.1 * width
+        known = [place[astray, None] + 1.3 * shape[astray] for place in (start, start + moved)]
+        known.append((start + shift(start))[astray, None] + 1.3 * shape[astray])
+        levels = max(0.5 * np.median(last.contrast) if len(last) else 0, _FAINTEST_LEVELS)
+        unsure = ~found & in_view(start + moved, self._view)
+        missed = step.missed[:, :2] + frames * step.missed[:, 2:]
+        missed = missed[in_view(missed, self._view)]
+        doubts = [
+            changed(before, now, shift, levels, np.concatenate(known)) + _OUTWARDS * length / 3,
+            self._borders.strips(shift, max(0.6 * width, 1)),
+            boxes_round((start + moved)[unsure, None] + shape[unsure]),
+            np.tile(missed, 2) + _OUTWARDS * length / 2,
+        ]
+        return carried[found], np.concatenate(doubts) + _OUTWARDS * width
+
+    def _windows(self, doubts: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
+        """Boxes of whole pixels that become whole blocks of the network's input."""
+        if not len(doubts):
+            return []
+        scale = self._zoom.scales[0]
+        block, overhead = GRID / scale, _CALL_PX / scale**2
+        parts = []
+        for box in windows(np.clip(doubts, 0, whole[[2, 3, 2, 3]]), overhead):
+            size = np.minimum(np.ceil((box[2:] - box[:2] + 1) / block) * block, self._view)
+            low = np.clip((box[:2] + box[2:] - size) / 2, 0, self._view - size)
+            parts.append(np.rint([*low, *(low + size)]).astype(int))
+        cost = sum(area(part) + overhead for part in parts)
+        return parts if cost < area(whole) + overhead else [whole]
+
+    def _detect(self, pixels: np.ndarray, window: np.ndarray) -> Outlines:
+        """The objects of a window, but not those that it cuts."""
+        left, top, right, bottom = window
+        detection = self._detector.detect(pixels[top:bottom, left:right], scales=self._zoom.scales)
+        outlines = detection.outlines.moved(shift=window[:2])
+        room = (window - boxes_round(outlines.points)) * _OUTWARDS
+        at_border = window == (0, 0, *self._view)
+        return outlines[((room > 0.25 * self._zoom.width_px) | at_border).all(axis=1)]
+
+
+def _newest(kept: Marked, fresh: list[Outlines], thumbnail: Thumbnail) -> Marked:
+    """All the objects, each once: as just detected if it was, and else as carried."""
+    marked = kept + Marked.of(Outlines.join(fresh), thumbnail)
+    source = np.repeat(np.arange(len(fresh) + 1), [len(kept), *map(len, fresh)])
+    first, second, radii = centres_inside(marked.outlines.ellipses, 0.7)
+    # Two seeds may lie across each other, but two carried outlines on one spot are one seed.
+    double = (source[first] != source[second]) | ((source[first] == 0) & (radii < 0.2))
+    if not double.any():
+        return marked
+    keep = np.ones(len(marked), bool)
+    keep[np.minimum(first, second)[double]] = False
+    return marked[keep]

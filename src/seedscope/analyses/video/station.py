@@ -36,12 +36,12 @@ class Station:
         self._differed = False
         self._change = ""
 
-    def check(self, photo: Photo, detection: Detection, time_s: float) -> Outlines | None:
+    def check(self, photo: Photo, outlines: Outlines, time_s: float) -> Outlines | None:
         """If a check is due: the objects of this frame that are no disc, code or sheet."""
         self._waited += 1
         if self._waited < self._wait:
             return None
-        found = find_in(photo, detection, self._settings)
+        found = find_in(photo, Detection(outlines), self._settings)
         self._take_scale(found, time_s)
         self.found = replace(self.found, sample=self.found.sample or found.sample)
         # A disc that has gone by on the belt is not missing.
@@ -51,10 +51,15 @@ class Station:
             if len(self._complaints) > _MAX_MESSAGES:
                 self._complaints = Counter(dict(self._complaints.most_common(_MAX_MESSAGES // 2)))
         self._last_complaints = found.messages
-        unsettled = self._differed or (self._scale_in_view and not self.found.scale)
+        unsettled = self._differed or self.lacks_scale
         self._waited = 0
         self._wait = min(2 * self._wait + 2, _WAIT_FOR_SCALE if unsettled else _LONGEST_WAIT)
         return found.outlines
+
+    @property
+    def lacks_scale(self) -> bool:
+        """Whether a disc or the sheet is still awaited."""
+        return self._scale_in_view and not self.found.scale
 
     @property
     def messages(self) -> list[str]:

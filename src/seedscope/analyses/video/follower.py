@@ -1,0 +1,66 @@
+"""From frames to outlines with identities. This much may run ahead of the measuring."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedscope import detect
+from seedscope.analyses.setup import region_of
+from seedscope.analyses.video.spotter import Spotter
+from seedscope.errors import SeedscopeError, UsageError
+from seedscope.images import Photo
+from seedscope.images.video import Frame
+from seedscope.outlines import Outlines
+from seedscope.result import Mark
+from seedscope.settings import Settings
+from seedscope.track.gates import Gate
+from seedscope.track.tracker import Step, Tracker
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    frame: Frame
+    outlines: Outlines
+    step: Step
+    leapt: bool
+    """Whether the seeds moved too far since the last frame to be followed with any certainty."""
+
+
+class Follower:
+    """For frames of the size of the `first`."""
+
+    def __init__(self, first: Frame, settings: Settings, threads: int = 0) -> None:
+        height, width = self._shape = first.pixels.shape[:2]
+        corners = _gate_corners(first.pixels, settings)
+        self.marks = () if corners is None else (Mark(corners, closed=len(corners) > 2),)
+        self.tracker = Tracker(width, height, None if corners is None else Gate(corners))
+        detector = detect.load_detector(settings.model, settings.device, threads)
+        self.spotter = Spotter(detector, np.array([width, height]))
+        self._tick = first.tick - 1
+        self._step: Step | None = None
+
+    def follow(self, frame: Frame) -> Followed:
+        if frame.pixels.shape[:2] != self._shape:
+            raise SeedscopeError(f"Frame {frame.number} has another size than those before it.")
+        frames, self._tick = frame.tick - self._tick, frame.tick
+        outlines = self.spotter.outlines(frame.pixels, self._step, frames)
+        self._step = self.tracker.update(outlines, frame.pixels, frames)
+        leapt = len(outlines) > 0 and self.tracker.views_a_frame * frames > 0.5
+        return Followed(frame, outlines, self._step, leapt)
+
+
+def _gate_corners(pixels: np.ndarray, settings: Settings) -> np.ndarray | None:
+    height, width = pixels.shape[:2]
+    if not (line := settings.line):
+        try:
+            return region_of(Photo(pixels), settings)
+        except SeedscopeError:
+            raise UsageError(
+                f"--region lies outside the frames of {width} x {height} px."
+            ) from None
+    ends = np.reshape(line, (2, 2)) * ((width, height) if max(line) <= 1 else 1)
+    if (ends.min(axis=0) >= (width, height)).any():
+        raise UsageError(f"--line lies outside the frames of {width} x {height} px.")
+    return ends

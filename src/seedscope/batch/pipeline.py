@@ -1,0 +1,115 @@
+"""Read, follow, measure and write a video's frames, each stage on a thread of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from seedscope.analyses.video import Seen, VideoCounter
+from seedscope.batch.relay import ahead
+from seedscope.errors import SeedscopeError
+from seedscope.images.video import Frame, Source
+from seedscope.result import Result, Summary, Table
+from seedscope.settings import Settings
+
+_WAITING_FRAMES = 3
+_ROWS_EVERY_FRAMES = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    """After each frame."""
+
+    frame: Frame
+    count: int
+    share: float | None
+    """Of the video that is done, where its length is known."""
+    dropped: int
+    summary: Summary
+    """The lot up to a moment ago, with its `alerts` if there are rules."""
+    latency_s: float
+    """From the frame's arrival to its count."""
+
+
+class Writer(Protocol):
+    def add(self, frame: Frame, seen: Seen) -> None: ...
+
+    def close(self, confirmed: dict[int, int]) -> None:
+        """`confirmed` is as in `Seen`, for the tracks that the end of the video confirmed."""
+
+
+class Pipeline:
+    def __init__(
+        self, source: Source, settings: Settings, threads: int, stop: threading.Event | None = None
+    ) -> None:
+        self.source = source
+        self.counter = VideoCounter(replace(settings, fps=source.fps), threads=threads)
+        self.summary: Summary = {}
+        self._stop = stop or threading.Event()
+        self._dropped = self._odd_sized = 0
+
+    def run(
+        self,
+        write: Callable[[Table], None],
+        open_writers: Callable[[], Sequence[Writer]],
+        progress: Callable[[Progress], None] | None,
+    ) -> Result:
+        """Rows go to `write` as seeds leave. The result holds those that come after."""
+        counter, length = self.counter, self.source.length
+        writers: Sequence[Writer] = ()
+        late: dict[int, int] = {}
+        following = ((counter.follow(frame), arrived_s) for frame, arrived_s in self._frames())
+        with contextlib.ExitStack() as stack:
+            arrivals = stack.enter_context(contextlib.closing(ahead(following, _WAITING_FRAMES)))
+            for done, (followed, arrived_s) in enumerate(arrivals, 1):
+                frame, seen = followed.frame, counter.record(followed)
+                latency_s = time.monotonic() - arrived_s
+                if done == 1:
+                    # Files are made only now, when the source and the options have proved usable.
+                    for writer in (writers := open_writers()):
+                        stack.callback(writer.close, late)
+                for writer in writers:
+                    writer.add(frame, seen)
+                if done % _ROWS_EVERY_FRAMES == 0 and (rows := counter.take_rows()):
+                    self.summary = counter.summary()
+                    write(rows)
+                if progress:
+                    share = min(frame.number / length, 1) if length else None
+                    progress(
+                        Progress(frame, seen.count, share, self._dropped, self.summary, latency_s)
+                    )
+            late |= counter.end_tracks()
+        result = counter.finish()
+        if not result.summary["frames"]:
+            raise SeedscopeError(f"Stopped before the first frame of {self.source.name}.")
+        summary = result.summary | {"frames_dropped": self._dropped}
+        messages = (*self._messages(summary), *result.messages)
+        return replace(result, summary=summary, messages=messages)
+
+    def _frames(self) -> Iterator[tuple[Frame, float]]:
+        """The frames to count, each with the time at which it arrived."""
+        live, last = self.source.live, None
+        stamped = ((frame, time.monotonic()) for frame in self.source)
+        for frame, arrived_s in ahead(stamped, _WAITING_FRAMES, drop=live, stop=self._stop):
+            if last and frame.pixels.shape != last.pixels.shape:
+                self._odd_sized += 1
+                continue
+            if live:
+                self._dropped += frame.number - (last.number if last else 0) - 1
+            last = frame
+            yield frame, arrived_s
+
+    def _messages(self, summary: Summary) -> list[str]:
+        messages = list(self.source.messages)
+        # That is how a camera's count is meant to end.
+        if self._stop.is_set() and not self.source.live:
+            messages = [f"Stopped at {summary['duration_s']:.1f} s. The count ends there."]
+        if self._odd_sized:
+            messages.append(
+                f"{self._odd_sized} frames of another size than the first were left out."
+            )
+        return messages

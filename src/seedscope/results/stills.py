@@ -1,0 +1,35 @@
+"""Some of a video's frames with their outlines, as a data set to correct and train on."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from seedscope.analyses.video import Seen
+from seedscope.images.video import Frame, Source
+from seedscope.labels.formats import LabelFormat
+from seedscope.measure.edges import snap
+
+MOST_STILLS = 200
+
+
+class Stills:
+    """One a second, or fewer if that spreads them over a long video. It empties the folder."""
+
+    def __init__(self, folder: Path, form: LabelFormat, source: Source) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        self._folder, self._form, self._name = folder, form, source.name
+        self._every_s = max(1, (source.length or 0) / source.fps / MOST_STILLS)
+        self._written, self._due_s = 0, 0.0
+
+    def add(self, frame: Frame, seen: Seen) -> None:
+        from seedscope.labels.export import add_photo, frame_name
+
+        if frame.time_s < self._due_s or self._written == MOST_STILLS or not seen.tracks.any():
+            return
+        self._written, self._due_s = self._written + 1, frame.time_s + self._every_s
+        name, outlines = frame_name(self._name, frame.number), snap(frame.pixels, seen.outlines)
+        add_photo(self._folder, self._form, name, frame.pixels, outlines, outlines.label)
+
+    def close(self, confirmed: dict[int, int]) -> None:
+        """The results folder gathers the labels into one data set."""

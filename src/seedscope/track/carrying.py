@@ -1,0 +1,157 @@
+"""Find outlines again in a later frame by their colours, at a fraction of a detector's cost.
+
+Each outline keeps the colours on a ring inside it and a ring outside, as they were when it was
+detected. A few Gauss-Newton steps shift and turn the rings until the colours fit again. Always
+comparing with that first sight means that errors do not add up from frame to frame.
+
+Points are complex numbers here, so that a turn is a product.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from seedscope.measure.sampling import sample
+from seedscope.outlines import POINTS, Outlines
+
+_RINGS = np.array([[0.65], [1.2]], np.float32)
+_SPOKES = 12
+_STEPS = 3
+_MAX_MISFIT = 0.35
+"""Mean change of colour, as a share of the colours' spread. Bare ground gives 1 or more."""
+_LEAST_SHARE = 0.2
+_FAINT = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    """A frame, halved until its seeds are a few pixels wide."""
+
+    pixels: np.ndarray
+    factor: int
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, width_px: float) -> Thumbnail:
+        factor = 1
+        while width_px / factor >= 11 and min(pixels.shape[:2]) >= 32:
+            rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+            even = pixels[: 2 * rows, : 2 * columns]
+            pixels = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
+            factor *= 2
+        return cls(cv2.GaussianBlur(pixels, (3, 3), 0), factor)
+
+    def colours(self, points: np.ndarray) -> np.ndarray:
+        """(..., 3) at points of the full frame."""
+        points = points / self.factor
+        return sample(self.pixels, points.real, points.imag).astype(np.float32)
+
+    def shows(self, points: np.ndarray) -> np.ndarray:
+        rows, columns = np.multiply(self.pixels.shape[:2], self.factor).tolist()
+        x, y = points.real, points.imag
+        return (x > 0) & (x < columns) & (y > 0) & (y < rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """Outlines, each with what it takes to know it again."""
+
+    outlines: Outlines
+    rings: np.ndarray
+    """(N, K) points, which move with the outline."""
+    colours: np.ndarray
+    """(N, K, 3) when it was detected."""
+    shown: np.ndarray
+    """(N, K) which of the points were then in the frame."""
+    visible: np.ndarray
+    """(N,) as the detector saw it."""
+
+    @classmethod
+    def of(cls, outlines: Outlines, thumbnail: Thumbnail) -> Marked:
+        points = _complex(outlines.points)
+        middle = points.mean(axis=1, keepdims=True)
+        spokes = points[:, np.arange(_SPOKES) * POINTS // _SPOKES] - middle
+        rings = middle + (spokes[:, None] * _RINGS).reshape(len(points), len(_RINGS) * _SPOKES)
+        colours = thumbnail.colours(rings)
+        return cls(outlines, rings, colours, thumbnail.shows(rings), outlines.visible)
+
+    def __len__(self) -> int:
+        return len(self.rings)
+
+    def __getitem__(self, rows: np.ndarray) -> Marked:
+        return Marked(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, other: Marked) -> Marked:
+        pairs = list(zip(vars(self).values(), vars(other).values(), strict=True))
+        return Marked(Outlines.join(pairs[0]), *map(np.concatenate, pairs[1:]))
+
+    @property
+    def middle(self) -> np.ndarray:
+        """(N, 2)."""
+        return self.rings.mean(axis=1, keepdims=True).view(np.float32)
+
+    @property
+    def contrast(self) -> np.ndarray:
+        """(N,) between the inner and the outer ring, in the channel that has most."""
+        inner, outer = np.split(self.colours, 2, axis=1)
+        return np.abs((inner - outer).mean(axis=1)).max(axis=1)
+
+    def carried(self, thumbnail: Thumbnail, guess: np.ndarray) -> tuple[Marked, np.ndarray]:
+        """The outlines where they fit best, near an (N, 2) guess of their shift, and a mask.
+
+        The mask holds those that look as they did, and show no more of themselves than then.
+        """
+        middle = self.rings.mean(axis=1, keepdims=True)
+        arms, place = self.rings - middle, middle + _complex(guess)[:, None]
+        turn = np.ones_like(place)
+        reach = np.abs(arms).mean(axis=1, keepdims=True) + 1e-3
+        for _ in range(_STEPS):
+            x, y, arc = self._step(thumbnail, place, arms * turn, reach).T[..., None]
+            place, turn = place + x + 1j * y, turn * np.exp(1j * arc / reach)
+        rings = place + arms * turn
+        shown = thumbnail.shows(rings)
+        fits = self._misfit(thumbnail.colours(rings), shown & self.shown) < _MAX_MISFIT
+        share, before = shown.mean(axis=1), np.maximum(self.shown.mean(axis=1), 0.01)
+        emerged = (share > before + 0.2) | ((share == 1) & (before < 0.9))
+        points = (_complex(self.outlines.points) - middle) * turn + place
+        outlines = replace(
+            self.outlines,
+            points=points[..., None].view(np.float32),
+            visible=self.visible * np.minimum(share / before, 1).astype(np.float32),
+        )
+        return replace(self, outlines=outlines, rings=rings), fits & ~emerged & (
+            share > _LEAST_SHARE
+        )
+
+    def _step(
+        self, thumbnail: Thumbnail, place: np.ndarray, arms: np.ndarray, reach: np.ndarray
+    ) -> np.ndarray:
+        """(N, 3) the shift, and the turn as the arc that it gives at `reach`."""
+        rings, pixel = place + arms, thumbnail.factor
+        around = np.array([1, -1, 1j, -1j], np.complex64)[:, None, None] * (pixel / 2)
+        right, left, below, above = thumbnail.colours(rings + around)
+        error = self.colours - (right + left + below + above) / 4
+        along_x, along_y = right - left, below - above
+        arms = (arms / reach)[..., None]
+        slopes = np.stack([along_x, along_y, along_y * arms.real - along_x * arms.imag], axis=1)
+        slopes *= (self.shown & thumbnail.shows(rings))[:, None, :, None]
+        size = 3 * rings.shape[1]
+        slopes = slopes.reshape(-1, 3, size)
+        normal = slopes @ slopes.transpose(0, 2, 1)
+        # A round seed shows no turn, and the damping keeps it from being given one.
+        damping = 0.02 * np.trace(normal, axis1=1, axis2=2) + 1
+        normal += damping[:, None, None] * np.eye(3, dtype=np.float32)
+        return pixel * np.linalg.solve(normal, slopes @ error.reshape(-1, size, 1))[..., 0]
+
+    def _misfit(self, colours: np.ndarray, compared: np.ndarray) -> np.ndarray:
+        weight = (compared / np.maximum(compared.sum(axis=1, keepdims=True), 1))[:, None]
+        spread = weight @ np.abs(self.colours - weight @ self.colours)
+        return (weight @ np.abs(colours - self.colours)).sum(axis=(1, 2)) / (
+            spread.sum(axis=(1, 2)) + _FAINT
+        )
+
+
+def _complex(points: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]

@@ -6,20 +6,6 @@ import cv2
 import pytest
 
 
-@pytest.fixture(scope="session")
-def write_video():
-    def write(path, frames, fps=30):
-        frames = list(frames)
-        codec = cv2.VideoWriter.fourcc(*("MJPG" if path.suffix == ".avi" else "mp4v"))
-        writer = cv2.VideoWriter(str(path), codec, fps, frames[0].shape[1::-1])
-        for frame in frames:
-            writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
-        writer.release()
-        return path
-
-    return write
-
-
 @pytest.fixture
 def serve_frames(monkeypatch):
     """Be a network camera on loopback that sends these frames and then goes away."""

@@ -8,6 +8,7 @@ import pytest
 from seedscope.batch.relay import ahead
 from seedscope.errors import SeedscopeError, UsageError
 from seedscope.images.video import open_source
+from seedscope.simulate.belts import save_video
 
 
 def numbered_frames(count=20):
@@ -24,8 +25,8 @@ def places(frames):
     return [round(frame.pixels[64, 64, 1] / 10) for frame in frames]
 
 
-def test_a_file_gives_its_frames_in_rgb_with_their_times(tmp_path, write_video):
-    source = open_source(write_video(tmp_path / "a.mp4", numbered_frames(), fps=10))
+def test_a_file_gives_its_frames_in_rgb_with_their_times(tmp_path):
+    source = open_source(save_video(tmp_path / "a.mp4", numbered_frames(), fps=10))
     frames = list(source)
     assert places(frames) == list(range(20))
     assert frames[0].pixels[8, 8, 0] > 200 > frames[0].pixels[8, 8, 2]
@@ -33,13 +34,13 @@ def test_a_file_gives_its_frames_in_rgb_with_their_times(tmp_path, write_video):
     assert (source.length, source.live, source.messages) == (20, False, [])
 
 
-def test_the_true_rate_of_slow_motion_changes_times_but_not_ticks(tmp_path, write_video):
-    last = list(open_source(write_video(tmp_path / "a.mp4", numbered_frames()), fps=240))[-1]
+def test_the_true_rate_of_slow_motion_changes_times_but_not_ticks(tmp_path):
+    last = list(open_source(save_video(tmp_path / "a.mp4", numbered_frames()), fps=240))[-1]
     assert (last.time_s, last.tick) == pytest.approx((19 / 240, 19))
 
 
-def test_a_phone_video_is_turned_upright(tmp_path, write_video):
-    path = write_video(tmp_path / "a.mp4", numbered_frames())
+def test_a_phone_video_is_turned_upright(tmp_path):
+    path = save_video(tmp_path / "a.mp4", numbered_frames())
     content = bytearray(path.read_bytes())
     quarter_turn = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
     struct.pack_into(">9i", content, content.rindex(b"tkhd") + 44, *quarter_turn)
@@ -49,8 +50,8 @@ def test_a_phone_video_is_turned_upright(tmp_path, write_video):
     assert pixels[8, -8, 0] > 200
 
 
-def test_a_variable_rate_shows_in_the_times(tmp_path, write_video):
-    path = write_video(tmp_path / "a.mp4", numbered_frames(), fps=10)
+def test_a_variable_rate_shows_in_the_times(tmp_path):
+    path = save_video(tmp_path / "a.mp4", numbered_frames(), fps=10)
     content = bytearray(path.read_bytes())
     table = content.rindex(b"stts") + 8
     step = struct.unpack_from(">3I", content, table)[2]
@@ -64,9 +65,9 @@ def test_a_variable_rate_shows_in_the_times(tmp_path, write_video):
     assert source.messages == []
 
 
-def test_a_cut_off_file_gives_what_it_has_and_says_so(tmp_path, write_video):
+def test_a_cut_off_file_gives_what_it_has_and_says_so(tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (20, 96, 128, 3), np.uint8)
-    path = write_video(tmp_path / "a.avi", noise)
+    path = save_video(tmp_path / "a.avi", noise)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     source = open_source(path)
     assert 5 < len(list(source)) < 15
@@ -81,8 +82,8 @@ def test_a_file_that_is_no_video_is_named(tmp_path, content):
 
 
 @pytest.mark.parametrize("name", ["100%d ü.mp4", "concat:a.mp4", "0"])
-def test_any_file_name_means_that_file(tmp_path, write_video, monkeypatch, name):
-    write_video(tmp_path / "plain.mp4", numbered_frames()).rename(tmp_path / name)
+def test_any_file_name_means_that_file(tmp_path, monkeypatch, name):
+    save_video(tmp_path / "plain.mp4", numbered_frames()).rename(tmp_path / name)
     monkeypatch.chdir(tmp_path)
     assert len(list(open_source(name))) == 20
 
@@ -112,8 +113,8 @@ def test_a_stream_is_live_and_keeps_its_password_to_itself(serve_frames):
     assert "lost" in source.messages[0]
 
 
-def test_a_number_opens_that_camera(tmp_path, write_video, monkeypatch):
-    opened = {2: cv2.VideoCapture(str(write_video(tmp_path / "a.mp4", numbered_frames())))}
+def test_a_number_opens_that_camera(tmp_path, monkeypatch):
+    opened = {2: cv2.VideoCapture(str(save_video(tmp_path / "a.mp4", numbered_frames())))}
     monkeypatch.setattr(cv2, "VideoCapture", opened.pop)
     source = open_source("2")
     assert (source.name, len(list(source))) == ("camera 2", 20)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -120,6 +121,26 @@ def chute(
         truth = canvas.truth()
         shown = truth.visible >= 0.1
         yield Shot(photograph(scene, rng), truth[shown], near[shown])
+
+
+def sweep(pixels: np.ndarray, frames: int) -> Iterator[np.ndarray]:
+    """A window of half a photo's long side, which slides from one end of it to the other."""
+    axis = int(pixels.shape[1] >= pixels.shape[0])
+    half = pixels.shape[axis] // 2
+    for start in np.linspace(0, pixels.shape[axis] - half, frames).astype(int):
+        yield pixels[:, start : start + half] if axis else pixels[start : start + half]
+
+
+def save_video(path: Path, frames: Iterable[np.ndarray], fps: float = 30) -> Path:
+    """RGB frames as MPEG-4, or in an .avi file as Motion JPEG."""
+    codec = cv2.VideoWriter.fourcc(*("MJPG" if path.suffix == ".avi" else "mp4v"))
+    writer = cv2.VideoWriter()
+    for frame in frames:
+        if not writer.isOpened():
+            writer.open(str(path), codec, fps, frame.shape[1::-1])
+        writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+    writer.release()
+    return path
 
 
 def _spaced(

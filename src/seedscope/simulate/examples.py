@@ -10,6 +10,7 @@ from PIL import Image
 
 from seedscope.labels.export import add_photo, finish
 from seedscope.labels.formats import LabelFormat
+from seedscope.simulate.belts import belt, film, save_video
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, blank_page, draw_ellipses
 from seedscope.simulate.panicle_photos import render_panicles
@@ -81,9 +82,17 @@ def _labelled(folder: Path) -> None:
     finish(folder / "labelled", LabelFormat.YOLO)
 
 
+def _video(folder: Path) -> None:
+    """A belt that carries 60 wheat grains, 6 broken ones and 3 stones, at 0.16 mm a pixel."""
+    strip, path = belt({"wheat": 60, "broken wheat": 6, "stone": 3}, size_px=(480, 270), cover=0.1)
+    shots = film(strip.pixels, strip.outlines, path, (480, 270))
+    save_video(folder / "belt.mp4", (shot.pixels for shot in shots))
+
+
 EXAMPLES: dict[str, Callable[[Path], None]] = {
     "seeds": _seeds,
     "sheet": _sheet,
+    "video": _video,
     "labelled": _labelled,
     "panicles": _panicles,
 }

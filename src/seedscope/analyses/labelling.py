@@ -8,13 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope.images import Photo
-from seedscope.kinds import UNKNOWN, kind_of
+from seedscope.kinds import MOST_CONFIDENT, UNKNOWN, kind_of
 from seedscope.outlines import Ellipses, Kind, Outlines
 from seedscope.result import Found, Summary
 from seedscope.settings import Settings
 
-MAX_CONFIDENCE = 0.9999
-"""Of any prediction. A confidence of 1 marks the label that a person gave."""
 _RECOGNISED = 0.95
 
 Labels = np.ndarray | Counter[str]
@@ -33,7 +31,7 @@ def label_found(photo: Photo, found: Found, settings: Settings) -> Found:
     chances = model.probabilities(photo.pixels, asked.outlines, local_scales(asked))
     label, confidence = outlines.label.copy(), outlines.confidence.copy()
     label[rows] = np.array(model.labels, object)[chances.argmax(axis=1)]
-    confidence[rows] = np.minimum(chances.max(axis=1), MAX_CONFIDENCE)
+    confidence[rows] = np.minimum(chances.max(axis=1), MOST_CONFIDENT)
     outlines = replace(outlines, label=label, confidence=confidence)
     return replace(found, outlines=outlines, classified=True)
 

@@ -18,14 +18,19 @@ _RINGS = (0.85 * np.sqrt((np.arange(4) + 0.5) / 4)).astype(np.float32)[:, None]
 
 
 def inner_pixels(pixels: np.ndarray, outlines: Outlines) -> np.ndarray:
-    """(N, 128, 3) uint8 colours, spread evenly over the inside of each outline."""
+    """(N, 128, 3) uint8 colours at the `inner_points`."""
+    return sample(pixels, *inner_points(outlines))
+
+
+def inner_points(outlines: Outlines) -> tuple[np.ndarray, np.ndarray]:
+    """(N, 128) x and y, ring by ring, spread evenly over the inside of each outline."""
     centre = outlines.ellipses.centre.astype(np.float32)[:, None, None]
     spokes = outlines.points[:, None, ::2] - centre
     x, y = (
         (centre[..., axis] + _RINGS * spokes[..., axis]).reshape(len(outlines), 128)
         for axis in (0, 1)
     )
-    return sample(pixels, x, y)
+    return x, y
 
 
 def mean_colours(

@@ -31,7 +31,7 @@ class Lot:
         self._moments, self._rate = Moments(SUMMARISED), Rate()
         self._classes: Counter[str] = Counter()
         self._grades: Counter[str] = Counter()
-        self._amounts = np.zeros((len(rates.BASES), len(rates.LABELS)))
+        self._amounts = np.zeros(rates.TALLY_SHAPE)
         self._earlier = rows_of([], None, settings)
         self._doubts: tuple[str, ...] = ()
 
@@ -83,7 +83,8 @@ class Lot:
 
         known, together = len(self._earlier.outlines), self._earlier + rows
         self._earlier = together[-_YARDSTICK_ROWS:]
-        table, self._doubts = grade_rows(together.table, together.outlines, self._settings)
-        table = {column: cells[known:] for column, cells in table.items()}
+        graded = grade_rows(together.table, together.outlines, self._settings)
+        table = {column: cells[known:] for column, cells in graded.table.items()}
+        self._doubts = graded.messages
         self._amounts += rates.tally(table, rows.outlines.visible)
         return table

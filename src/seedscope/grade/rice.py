@@ -1,0 +1,51 @@
+"""The defects of milled rice, and the size classes of kernels and pieces."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from seedscope.grade.lot import Lot
+from seedscope.grade.rates import BROKEN_SIZES
+
+_CHALK_WHITENESS, _TRANSLUCENT_RANK = 0.17, 0.35
+"""Chalk is so much whiter than the lot's clearer kernels."""
+_DARK_GROUND = 0.25
+"""On a ground that is not this much darker than the kernels, a clear one is as white as chalk."""
+
+
+def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the rows in the mask `rice`: the worst defect, and the percent of the area that is chalk."""
+    surface, (redder, yellower) = lot.surface, lot.tint.T
+    # A husk is yellow, and adds length.
+    unhulled = (yellower > 0.25) & (length_ratio > 1.13)
+    spotted = lot.clear & (surface.whiteness[:, 1] < surface.whiteness[:, 8] - 0.7)
+    stained = (yellower > 0.2) | (redder > 0.15) | (lot.level < -0.6) | spotted
+    contrast = np.median((surface.level - surface.ground)[lot.usual])
+    judged = rice & ~unhulled & (lot.bed or contrast > _DARK_GROUND)
+    chalk = np.where(judged, 100 * lot.white_share(_CHALK_WHITENESS, _TRANSLUCENT_RANK), np.nan)
+    names = np.select(
+        [~rice, unhulled, stained, chalk >= 50], ["", "unhulled", "discoloured", "chalky"], "none"
+    )
+    return names.astype(object), chalk
+
+
+def broken_size(length_ratio: np.ndarray) -> np.ndarray:
+    return _classes(length_ratio, (0.25, 0.5), BROKEN_SIZES)
+
+
+def irri_size(length_mm: np.ndarray) -> np.ndarray:
+    """
+    >>> irri_size(np.array([5.5, 6.6, 7.5, 7.51, np.nan])).tolist()
+    ['short', 'medium', 'long', 'extra long', '']
+    """
+    return _classes(length_mm, (5.5, 6.6, 7.5), ("short", "medium", "long", "extra long"))
+
+
+def irri_shape(aspect_ratio: np.ndarray) -> np.ndarray:
+    limits = (np.nextafter(1.1, 0), 2.0, 3.0)
+    return _classes(aspect_ratio, limits, ("round", "bold", "medium", "slender"))
+
+
+def _classes(values: np.ndarray, limits: tuple[float, ...], names: tuple[str, ...]) -> np.ndarray:
+    """Each class includes its upper limit. NaN has none."""
+    return np.where(np.isnan(values), "", np.array(names, object)[np.searchsorted(limits, values)])

@@ -103,7 +103,7 @@ def test_an_oval_disc_corrects_for_tilt_and_says_so():
     found = run(scene, seeds, proposed(disc, 0.9))
     in_mm = measure_shapes(found.scale.to_mm(disc.points))
     assert [*in_mm.length, *in_mm.width] == pytest.approx([DISC_MM] * 2, rel=0.004)
-    assert "tilted by about 26 degrees" in found.messages[0]
+    assert "10% narrower than long, so the camera was tilted" in found.messages[0]
 
 
 def test_discs_of_two_sizes_get_a_message():

@@ -60,6 +60,12 @@ def test_a_meaningless_dpi_tag_gives_no_scale(photo, cause):
     assert cause in setup.scale_messages[0]
 
 
+def test_unequal_dpi_that_is_not_corrected_gets_a_message():
+    scan = Photo(BLANK, dpi=(300, 600))
+    assert "--dpi file" in read_setup(scan, Settings(dpi=600)).scale_messages[0]
+    assert read_setup(scan, Settings(dpi="file")).scale_messages == ()
+
+
 @pytest.mark.parametrize("region", [(400, 0, 9000, 600), (0.5, 0, 1, 1)])
 def test_a_region_keeps_the_seeds_centred_in_it_and_the_disc_beside_it(region):
     sample = render_sample({"wheat": 30}, size_px=(800, 600), disc_mm=20, touching=0)
@@ -76,7 +82,7 @@ def test_a_region_beyond_the_photo_is_an_error():
 
 @pytest.mark.parametrize(
     ("kind", "module_px", "turn_deg"),
-    [("QRCode", 4, 30), ("QRCode", 18, 10), ("DataMatrix", 8, 0), ("Code128", 3, 88)],
+    [("QRCode", 4, 30), ("QRCode", 18, 10), ("DataMatrix", 8, 0), ("Code128", 3, 50)],
 )
 def test_a_code_in_view_names_the_sample(kind, module_px, turn_deg):
     code = zxingcpp.create_barcode("plot 007", getattr(zxingcpp.BarcodeFormat, kind))

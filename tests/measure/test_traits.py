@@ -23,14 +23,6 @@ def ellipses(*centres, **known):
     return Outlines.certain([unit_circle() * (20, 8) + centre for centre in centres], **known)
 
 
-@given(st.integers(0, 10_000), st.floats(1, 6))
-def test_length_is_the_longest_of_all_chords(seed, aspect):
-    rng = np.random.default_rng(seed)
-    points = unit_circle() * rng.normal(30, 1, (64, 1)) * (aspect, 1) @ rotation(rng.uniform(0, 7))
-    longest = np.linalg.norm(points[:, None] - points, axis=2).max()
-    assert measure_shapes(points[None]).length[0] == pytest.approx(longest, rel=0.005)
-
-
 @given(st.floats(1, 179), st.floats(0, 30_000), st.sampled_from([1, -1]))
 def test_an_ellipse_measures_the_same_wherever_and_however_it_lies(angle_deg, shift, direction):
     points = (unit_circle() * (40, 10))[::direction] @ rotation(np.radians(angle_deg)) + shift

@@ -61,6 +61,11 @@ def read_setup(photo: Photo, settings: Settings) -> Setup:
         setup = _with_scale(setup, Scale.from_dpi(settings.dpi, settings.dpi))
     elif settings.mm_per_px:
         setup = _with_scale(setup, Scale.uniform(settings.mm_per_px))
+    if photo.dpi and max(photo.dpi) > 1.01 * min(photo.dpi) and _assumes_square_pixels(settings):
+        setup = setup.doubting_scale(
+            f"The file has {photo.dpi[0]:g} DPI across and {photo.dpi[1]:g} down, so the seeds "
+            "are stretched. Use --dpi file to correct that."
+        )
     if not setup.sample and (settings.codes or not settings.crops):
         setup = _with_codes(setup, photo, thorough=settings.codes)
     return setup
@@ -82,9 +87,9 @@ def with_disc(setup: Setup, discs: list[Rim], diameter_mm: float) -> Setup:
         )
     if disc.circularity < TILTED_BELOW:
         return setup.doubting_scale(
-            "The disc looks oval, so the camera was tilted by about "
-            f"{np.degrees(np.arccos(disc.circularity)):.0f} degrees. Sizes are corrected near the "
-            "disc only. Hold the camera level, or use the printed sheet."
+            f"The disc looks {1 - disc.circularity:.0%} narrower than long, so the camera was "
+            "tilted. Sizes are corrected for that, but exact only near the disc. Hold the camera "
+            "level, or use the printed sheet."
         )
     return setup
 
@@ -100,6 +105,10 @@ def region_of(photo: Photo, settings: Settings) -> np.ndarray | None:
     if min(right - left, bottom - top) < 1:
         raise SeedscopeError(f"--region covers none of this photo of {width} x {height} px.")
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+
+
+def _assumes_square_pixels(settings: Settings) -> bool:
+    return settings.dpi != "file" and not settings.sheet
 
 
 def _with_lens(setup: Setup, photo: Photo, profile: Lens) -> Setup:

@@ -16,6 +16,7 @@ from seedscope.images.profiles import conversion_to_srgb
 
 _STRIP_PIXELS = 1 << 18
 """Converting in strips keeps the work in the cache, and a large scan at one copy in memory."""
+_HIGH_BYTE_OF_14_BITS = 64
 _WHITE_IS_ZERO = 0
 _SEPARATE_PLANES = 2
 _LOST_JPEG_DATA = ("premature end", "bad huffman code", "instead of rst")
@@ -79,7 +80,10 @@ def _decode_directly(image: Image.Image, path: Path) -> np.ndarray | None:
                 f"{path.name} holds 16-bit colour in separate planes, which cannot be read. "
                 "Save it with interleaved pixels."
             )
-        # Pillow keeps the high byte alone, which leaves 16 levels of a 12-bit photo.
+        # Pillow keeps the high byte alone. That suits a scan and takes a third of the memory,
+        # but leaves 16 levels of a 12-bit photo.
+        if np.max(image.getextrema()[:3]) >= _HIGH_BYTE_OF_14_BITS:
+            return None
         pages = (image.tell(), image.tell() + 1)
         read, frames = cv2.imdecodemulti(
             np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=pages

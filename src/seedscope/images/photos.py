@@ -19,7 +19,8 @@ from seedscope.errors import SeedscopeError
 from seedscope.images.decoding import decode, is_grey, to_bytes
 
 PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".avif"}
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp"}
+    | {".heic", ".heif", ".hif", ".avif"}
 )
 MAX_PIXELS = 210_000_000
 """Above A4 at 1200 dpi (139 million) and a 200-megapixel phone."""

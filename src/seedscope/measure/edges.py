@@ -3,8 +3,6 @@
 A short ray crosses the outline at each of its points. Along it, the edge is where the colour
 changes fastest from the seed's to the ground's. Rays with a clear edge pull the outline and
 the others follow them, so a stretch under a neighbour or an awn keeps its predicted course.
-
-Points are complex numbers here, in (seeds, POINTS) arrays: a quarter turn is then a product.
 """
 
 from __future__ import annotations
@@ -15,6 +13,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from seedscope.measure import rings
 from seedscope.measure.sampling import sample
 from seedscope.outlines import POINTS, Outlines
 
@@ -83,21 +82,21 @@ def _approach(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points near the edge, and a mask of the seeds whose edge may lie further still."""
     # True normals would cross each other just inside a slender seed's tip. These do not.
-    normal = _normals(points)
+    normal = rings.normals(points)
     columns = shape[:, 0] + 1j * shape[:, 1]
-    direction = _unit(columns[:, :1] * normal.real + columns[:, 1:] * normal.imag)
+    direction = rings.unit(columns[:, :1] * normal.real + columns[:, 1:] * normal.imag)
     excess = 2 * np.abs(points - points.mean(axis=1, keepdims=True)) - width
     reach = np.maximum(_REACH * width + _TIP_REACH * excess, _MIN_REACH_PX)
     step = direction * (reach / _COARSE.steps)
     # Every second ray is enough to come near.
     shift, trust, _ = _pull(pixels, points[:, ::2], step[:, ::2], width, _COARSE)
     far = np.abs(shift).max(axis=1) > _FAR * _COARSE.steps
-    return points + shift @ _doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
+    return points + shift @ rings.doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
 
 
 def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.ndarray:
     """Place an outline that is nearly right to a fraction of a pixel."""
-    normal = _normals(points)
+    normal = rings.normals(points)
     step_px = np.maximum(_FINE_STEP * width, _MIN_STEP_PX)
     shift, trust, sharpness = _pull(pixels, points, normal * step_px, width, _FINE)
     points = points + shift * step_px * normal
@@ -108,8 +107,8 @@ def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.nda
     variance = 1 / np.maximum(mean_sharpness[:, None], 0.08) - _SLOPE_FILTER_VARIANCE
     variance = np.maximum(variance, 0) * step_px**2
     limit = 0.5 * np.sqrt(variance)
-    lost = np.minimum(np.maximum(variance * _curvature(points) / 2, -limit), limit)
-    return points + normal * (lost * np.minimum(2 * _blur(trust, 1.0), 1))
+    lost = np.minimum(np.maximum(variance * rings.curvature(points) / 2, -limit), limit)
+    return points + normal * (lost * np.minimum(2 * trust @ rings.blurring(POINTS, 1.0), 1))
 
 
 def _pull(
@@ -127,7 +126,9 @@ def _pull(
         typical = np.sort(merit, axis=1)[:, 3 * points.shape[1] // 4, None]
         trust = np.square(np.minimum(merit / typical, 1))
         trust *= in_frame / (1 + (_FAINT_SLOPE / typical) ** 4)
-        shift += _spread(place - shift, trust, smoothing, width)
+        # The points of a small seed are under a pixel apart, and would follow its noise.
+        variance = smoothing**2 + (_MIN_SMOOTHING_PX * POINTS / np.pi / width) ** 2
+        shift += rings.weighted_mean(place - shift, trust, variance, _INERTIA)
     return shift, trust, sharpness
 
 
@@ -140,12 +141,12 @@ def _slopes(pixels: np.ndarray, points: np.ndarray, step: np.ndarray, plan: _Pas
     x, y = (rays @ np.reshape([part(points), part(step)], (2, -1)) for part in (np.real, np.imag))
     planes = np.array(cv2.split(sample(pixels, x, y)), np.float32)
     contrast = (contrasts @ planes).reshape(3, *points.shape)
-    contrast = contrast @ (1 / points.shape[1] + 0.5 * _blurring(points.shape[1], 1.5))
+    contrast = contrast @ (1 / points.shape[1] + 0.5 * rings.blurring(points.shape[1], 1.5))
     grey = contrast.sum(axis=0) / 3
     axis = grey + plan.hue_gain**2 * (contrast - grey)
     axis /= np.sqrt(np.abs((axis * contrast).sum(axis=0))) + 1e-3
     fall = falls @ np.einsum("ckr,cr->kr", planes, axis.reshape(3, -1))
-    return cv2.max(fall, 0.01, fall).reshape(-1, *points.shape)
+    return np.maximum(fall, 0.01, out=fall).reshape(-1, *points.shape)
 
 
 @cache
@@ -155,15 +156,15 @@ def _along_rays(steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     contrasts = np.zeros(len(along))
     contrasts[1:4], contrasts[-4:-1] = 1, -1
     weights = enumerate((0.1, 0.3, 0, -0.3, -0.1))
-    falls = sum(weight * np.eye(2 * steps + 1, len(along), k) for k, weight in weights)
+    falls = np.sum([w * np.eye(2 * steps + 1, len(along), k) for k, w in weights], axis=0)
     places = np.column_stack([np.ones(len(along)), along])
-    return places.astype(np.float32), contrasts.astype(np.float32), np.float32(falls)
+    return places.astype(np.float32), contrasts.astype(np.float32), falls.astype(np.float32)
 
 
 def _best_steps(
     slopes: np.ndarray, shift: np.ndarray, leeway: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """On each ray, the step whose slope is greatest for its distance from `shift`, and that merit."""
+    """Each ray's step with the most slope for its distance from `shift`, and that merit."""
     numbers = np.arange(len(slopes), dtype=np.int32)[:, None, None]
     merit = (numbers - len(slopes) // 2).astype(np.float32) / leeway - shift / leeway
     merit *= merit
@@ -184,60 +185,3 @@ def _peaks(slopes: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarra
     between = ((after - before) / (2 * np.maximum(sharpness, 0.02))).clip(-1, 1)
     place = (steps - len(slopes) // 2).astype(np.float32) + between
     return place, sharpness.clip(0, 1 / _SLOPE_FILTER_VARIANCE)
-
-
-def _spread(
-    wanted: np.ndarray, trust: np.ndarray, smoothing: float, width: np.ndarray
-) -> np.ndarray:
-    """A trust-weighted mean along each outline, which fades to 0 where nothing is trusted."""
-    # The points of a small seed are under a pixel apart, and would follow its noise.
-    variance = smoothing**2 + (_MIN_SMOOTHING_PX * POINTS / np.pi / width) ** 2
-    waves, frequency = _waves(trust.shape[1])
-    gain = np.exp(np.maximum(-0.5 * variance * frequency**2, -20))
-    return (trust * wanted @ waves * gain) @ waves / ((trust @ waves * gain) @ waves + _INERTIA)
-
-
-def _normals(points: np.ndarray) -> np.ndarray:
-    return _unit(_differences(points, 1, -1)) * -1j
-
-
-def _curvature(points: np.ndarray) -> np.ndarray:
-    ahead = _differences(points, 1, 0)
-    behind = np.roll(ahead, 1, axis=1)
-    return 2 * np.angle(ahead * behind.conj()) / (np.abs(ahead) + np.abs(behind) + 1e-6)
-
-
-def _differences(points: np.ndarray, first: int, second: int) -> np.ndarray:
-    """Smoothed vectors between the points that lie these many places ahead of each."""
-    return _blur(np.roll(points, -first, axis=1) - np.roll(points, -second, axis=1), 1.0)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors * (1 / (np.abs(vectors) + 1e-9))
-
-
-def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian blur round each outline, with sigma in points."""
-    return values @ _blurring(POINTS, sigma)
-
-
-@cache
-def _blurring(rays: int, sigma: float) -> np.ndarray:
-    waves, frequency = _waves(rays)
-    return waves * np.exp(-0.5 * (sigma * frequency) ** 2) @ waves
-
-
-@cache
-def _doubling() -> np.ndarray:
-    """The matrix of cubic interpolation from every second point to all."""
-    apart = np.abs((np.arange(POINTS) - np.arange(0, POINTS, 2)[:, None] + 3) % POINTS - 3)
-    return np.float32([1, 9 / 16, 0, -1 / 16, 0])[np.minimum(apart, 4)]
-
-
-@cache
-def _waves(rays: int) -> tuple[np.ndarray, np.ndarray]:
-    """The Hartley transform, its own inverse, and its frequencies. At this size it beats the FFT."""
-    frequency = 2 * np.pi * np.fft.fftfreq(rays)
-    phase = np.arange(rays)[:, None] * frequency
-    waves = (np.cos(phase) + np.sin(phase)) / np.sqrt(rays)
-    return waves.astype(np.float32), (frequency * rays / POINTS).astype(np.float32)

@@ -4,6 +4,7 @@
 """
 
 import atexit
+import csv
 import io
 import os
 import re
@@ -30,7 +31,7 @@ from seedscope.web.environment import start_django
 
 POSTGRES = os.environ.get("SEEDSCOPE_TEST_DATABASE_URL", "")
 PASSWORD = "barley and oats"
-PATIENCE_S = 600
+PATIENCE_S = 300
 
 # Whatever the developer has set, the tests never touch a real server's data.
 _CLEAN = {name: value for name, value in os.environ.items() if not name.startswith("SEEDSCOPE_")}
@@ -160,7 +161,7 @@ def wait_for(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.25)
+        time.sleep(0.1)
     return value
 
 
@@ -203,6 +204,12 @@ class Server:
 
     def sign_in(self, name="ana", password=PASSWORD):
         return self.client("/login/", username=name, password=password)
+
+    def exported_seeds(self, client, batch):
+        export = f"/api/exports/{client.post(f'{batch}/exports', json={}).json()['id']}"
+        wait_for(lambda: client.get(export).json()["state"] != "waiting", "the export")
+        file = client.get(f"{export}/file", params={"name": "seeds.csv"}).raise_for_status()
+        return list(csv.DictReader(io.StringIO(file.content.decode("utf-8-sig"))))
 
     def stop(self):
         for client in self.clients:

@@ -45,6 +45,17 @@ def test_an_added_seed_counts_once_when_a_later_run_finds_it_too():
         assert centres(correct(Found(run), [add, add])) == [[40, 50], [80, 50]]
 
 
+def test_a_seed_added_across_another_leaves_it_there():
+    add = Edit("add", polygons=ellipses((40, 50, 8, 20)).points.tolist())
+    assert len(correct(Found(ellipses(LEFT)), [add]).outlines) == 2
+
+
+def test_a_region_may_bend_round_a_seed():
+    horseshoe = [(0, 0), (99, 0), (99, 20), (60, 20), (60, 80), (99, 80), (99, 99), (0, 99)]
+    found = correct(Found(ellipses(LEFT, RIGHT)), [Edit("region", polygons=[horseshoe])])
+    assert centres(found) == [[40, 50]]
+
+
 @pytest.mark.parametrize("later_run", [[BOTH], [LEFT, RIGHT], [LEFT], []])
 def test_a_split_and_a_merge_hold_whatever_a_later_run_finds(later_run):
     one, two = ellipses(BOTH), ellipses(LEFT, RIGHT)

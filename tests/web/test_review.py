@@ -74,7 +74,9 @@ def test_two_people_who_edit_at_the_same_moment_lose_nothing(lab, analysed, scen
     monkeypatch.setattr(analysis, "describe", describe_while_another_saves)
     result = lab.correct(analysed.photo, "delete", places=[scene().centres[1]])
     assert [c["author"] for c in result["corrections"]] == ["owner", "analyst"]
-    assert result["photo"]["count"] == len(stored.unpack(Analysis.objects.get().result).outlines) == 9
+    assert (
+        result["photo"]["count"] == len(stored.unpack(Analysis.objects.get().result).outlines) == 9
+    )
 
 
 def test_splitting_and_merging_change_the_count(lab, analysed, scene):

@@ -14,6 +14,7 @@ from django import forms
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.html import format_html
 
 from seedscope.errors import SeedscopeError
 from seedscope.settings import Settings
@@ -24,7 +25,15 @@ from seedscope.web.wording import without_folders
 
 SCALES = ("disc_mm", "dpi", "mm_per_px", "sheet")
 _MAIN = ("name", "job", "scale", "disc_mm", "dpi", "mm_per_px")
-_SHIPPED_CLASSES = {"rice-varieties": "Five rice varieties (shipped)"}
+_WEIGHTS = Path(__file__).parents[1] / "weights"
+_SHIPPED_CLASSES = {path.stem: f"{path.stem} (shipped)" for path in _WEIGHTS.glob("*.classes")}
+_JOB_NOTES = {
+    Job.SEEDS: "Size, shape and colour of loose seeds",
+    Job.MIX: "The share of each taught species",
+    Job.GRADE: "Whole, broken and impurities",
+    Job.PANICLES: "Grains, length and maturity",
+    Job.VIDEO: "Seeds on a belt or a chute",
+}
 _READERS = {
     "samples": "seedscope.results.samples.load_samples",
     "rules": "seedscope.rules.load_rules",
@@ -82,7 +91,14 @@ def _switch(label: str) -> forms.BooleanField:
 
 class BatchForm(forms.Form):
     name = forms.CharField(max_length=120)
-    job = forms.ChoiceField(label="What to do", choices=Job, widget=forms.RadioSelect)
+    job = forms.ChoiceField(
+        label="What to do",
+        widget=forms.RadioSelect,
+        choices={
+            job.value: format_html("{}<small>{}</small>", job.label, note)
+            for job, note in _JOB_NOTES.items()
+        },
+    )
     scale = forms.ChoiceField(
         label="Where millimetres come from",
         widget=forms.RadioSelect,
@@ -99,7 +115,9 @@ class BatchForm(forms.Form):
     dpi = _number("Dots per inch")
     mm_per_px = _number("Millimetres per pixel")
 
-    classes = forms.ChoiceField(required=False, help_text="Teach them under Models.")
+    classes = forms.ChoiceField(
+        required=False, help_text="Varieties, species or defects. Teach them under Models."
+    )
     detector = forms.ChoiceField(required=False)
     samples = Attachment(label="Sample sheet", help_text="CSV or XLSX, by file name or code.")
     rules = Attachment(label="Grading rules", help_text="TOML, for grades and alerts.")
@@ -140,16 +158,19 @@ class BatchForm(forms.Form):
             self.fields[f"remove_{name}"] = _switch(f"Remove {Path(path).name}")
 
     def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name in _MAIN]
+        return [field for field in self if field.name in (*_MAIN, "classes")]
 
     def further_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in _MAIN]
+        return [field for field in self if field.name not in (*_MAIN, "classes")]
 
     def takes(self, option: str) -> bool:
         """Whether this is a plain option of the chosen job."""
         others = (*_MAIN, *_READERS, "classes", "detector")
         plain = option in self.base_fields and option not in others
         return plain and self.data.get("job") in _JOBS_OF.get(option, Job.values)
+
+    def further_errors(self) -> bool:
+        return any(field.errors for field in self.further_fields())
 
     def clean(self) -> None:
         values = self.cleaned_data
@@ -164,10 +185,8 @@ class BatchForm(forms.Form):
         if was_video != is_video and not self.is_new and self.batch.photos.exists():
             raise forms.ValidationError("Photos and videos need batches of their own.")
         if values["job"] == Job.MIX and not values["classes"]:
-            raise forms.ValidationError(
-                "A mix needs classes. Teach its species under Models, from a batch of pure lots, "
-                "and choose them under More options."
-            )
+            reason = "A mix needs classes. Teach them under Models, from a batch of pure lots."
+            raise forms.ValidationError({"classes": reason})
         try:
             Settings(job=values["job"], **self._options())
         except SeedscopeError as error:

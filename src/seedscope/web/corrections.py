@@ -51,11 +51,11 @@ def make(photo: Photo, author: User, gesture: Gesture) -> Edit:
         return [correction]
 
     def check(result: Result) -> None:
-        added = Outlines.certain(correction.edit["polygons"] if gesture.action == "add" else [])
-        if len(added) and not rows_at(result.outlines, places_of(added)):
+        added = Outlines.certain(correction.edit["polygons"])
+        if not rows_at(result.outlines, places_of(added)):
             raise SeedscopeError("That lies outside the region, or off the panicle.")
 
-    analysis.revise(photo, change, check)
+    analysis.revise(photo, change, check if gesture.action == "add" else None)
     return Edit(**correction.edit)
 
 

@@ -30,8 +30,9 @@ def seed_doubts(seeds: Table) -> np.ndarray:
     return np.clip(np.nan_to_num(doubt), 0, 1)
 
 
-def photo_doubt(result: Result) -> float:
-    """The share of doubtful seeds, plus 1 for a warning or an alert."""
+def photo_doubt(result: Result) -> tuple[float, int]:
+    """The share of doubtful seeds, plus 1 for a warning or an alert; and their number."""
     doubts = seed_doubts(result.tables.get("seeds", {}))
-    share = float((doubts >= DOUBTFUL).mean()) if len(doubts) else 1.0
-    return share + bool(result.messages or result.summary.get("alerts"))
+    doubtful = int((doubts >= DOUBTFUL).sum())
+    share = doubtful / len(doubts) if len(doubts) else 1.0
+    return share + bool(result.messages or result.summary.get("alerts")), doubtful

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from seedscope.kinds import kind_of
 from seedscope.measure.scale import Scale
@@ -21,6 +22,7 @@ CORE = 0.6
 """A place is an object's if it lies within this share of its ellipse."""
 SIZE_RATIO = 1.6
 """...and if their sizes differ by less than this, so a speck's edit never hits a bean under it."""
+_SAME_SHAPE = 1.8
 
 
 @dataclass(frozen=True)
@@ -44,47 +46,66 @@ def places_of(outlines: Outlines) -> np.ndarray:
     return np.column_stack([outlines.ellipses.centre, np.sqrt(outlines.ellipses.area)])
 
 
+class _Finder:
+    """Looks up places among outlines, at a cost that grows with the places alone."""
+
+    def __init__(self, outlines: Outlines) -> None:
+        self.places = places_of(outlines)
+        self._inverse = np.linalg.inv(outlines.ellipses.shape)
+        self._shape = outlines.ellipses.shape
+        self._reach = outlines.ellipses.length.max(initial=0) / 2
+        self._tree = KDTree(self.places[:, :2])
+
+    def rows_at(self, places: Iterable[Sequence[float]], among: np.ndarray) -> np.ndarray:
+        x, y, size = np.reshape([(*place, np.nan)[:3] for place in places], (-1, 3)).T
+        points = np.column_stack([x, y])
+        pairs = KDTree(points).sparse_distance_matrix(
+            self._tree, self._reach, output_type="ndarray"
+        )
+        place, row = pairs["i"], pairs["j"]
+        offset = np.einsum("nij,nj->ni", self._inverse[row], points[place] - self.places[row, :2])
+        radius, size, known = np.hypot(*offset.T), size[place], self.places[row, 2]
+        alike = (known < SIZE_RATIO * size) & (size < SIZE_RATIO * known)
+        fits = among[row] & np.where(np.isnan(size), radius < 1, alike & (radius < CORE))
+        nearest_first = np.flatnonzero(fits)[np.argsort(radius[fits], kind="stable")]
+        best = np.unique(place[nearest_first], return_index=True)[1]
+        return np.unique(row[nearest_first[best]])
+
+    def twin_of(self, row: int, among: np.ndarray) -> np.ndarray:
+        """Another outline of the same object, and not of one that lies across it."""
+        rows = self.rows_at(self.places[[row]], among)
+        stretch = np.linalg.matrix_norm(self._inverse[rows] @ self._shape[row], ord=2)
+        return rows[stretch < _SAME_SHAPE]
+
+
 def rows_at(outlines: Outlines, places: Iterable[Sequence[float]]) -> list[int]:
     """The object at each place that has one. A place with no size is a click, anywhere on it."""
-    if not len(outlines):
-        return []
-    known = places_of(outlines)
-    inverse = np.linalg.inv(outlines.ellipses.shape)
-    length = outlines.ellipses.length
-    rows = set()
-    for x, y, *size in places:
-        near = np.flatnonzero(np.abs(known[:, 0] - x) < length)
-        if size:
-            ratio = known[near, 2] / max(size[0], 1e-6)
-            near = near[(ratio < SIZE_RATIO) & (ratio > 1 / SIZE_RATIO)]
-        offset = np.einsum("nij,nj->ni", inverse[near], (x, y) - known[near, :2])
-        radius = np.hypot(*offset.T)
-        if len(near) and radius.min() < (CORE if size else 1.0):
-            rows.add(int(near[radius.argmin()]))
-    return sorted(rows)
+    return _Finder(outlines).rows_at(places, np.ones(len(outlines), bool)).tolist()
 
 
-def correct(found: Found, edits: Iterable[Edit]) -> Found:
+def correct(found: Found, edits: Sequence[Edit]) -> Found:
     """What was found, after the edits in their order. The last region and scale hold."""
-    region: Sequence = ()
-    scale = None
-    for edit in edits:
-        match edit.action:
-            case "region":
-                region = edit.polygons
-            case "scale":
-                scale = edit
-            case "neck":
-                found = replace(found, necks=(*found.necks, tuple(edit.points[0])))
-            case "tip":
-                found = replace(found, tips=(*found.tips, tuple(edit.points[0])))
-            case "label":
-                found = replace(found, outlines=_labelled(found.outlines, edit))
-            case _:
-                found = replace(found, outlines=_exchanged(found.outlines, edit))
-    if scale:
-        found = _with_scale(found, scale)
-    return _within(found, np.array(region[0], np.float32)) if region else found
+
+    def of(*actions: str) -> list[Edit]:
+        return [edit for edit in edits if edit.action in actions]
+
+    found = replace(
+        found,
+        necks=(*found.necks, *(tuple(edit.points[0]) for edit in of("neck"))),
+        tips=(*found.tips, *(tuple(edit.points[0]) for edit in of("tip"))),
+    )
+    if on_objects := of("add", "delete", "split", "merge", "label"):
+        found = replace(found, outlines=_replayed(found.outlines, on_objects))
+    if scales := of("scale"):
+        found = _with_scale(found, scales[-1])
+    region = region_of(edits)
+    return _within(found, np.array(region, np.float32)) if region else found
+
+
+def region_of(edits: Sequence[Edit]) -> Sequence[Sequence[float]]:
+    """The corners of the last region, or none if there is none or it was lifted."""
+    last = next((edit.polygons for edit in reversed(edits) if edit.action == "region"), ())
+    return last[0] if last else ()
 
 
 def mm_per_px(edit: Edit) -> float:
@@ -92,29 +113,33 @@ def mm_per_px(edit: Edit) -> float:
     return edit.mm / float(np.hypot(*np.subtract(*edit.points)))
 
 
-def _exchanged(outlines: Outlines, edit: Edit) -> Outlines:
-    added = Outlines.certain(edit.polygons)
-    # A later run may find an added seed by itself, and it must not count twice.
-    gone = rows_at(outlines, edit.places) + _twins(outlines, added)
-    return Outlines.join([outlines[np.delete(np.arange(len(outlines)), gone)], added])
+def _replayed(found: Outlines, edits: list[Edit]) -> Outlines:
+    """All outlines that ever exist are laid out once, and each edit switches some on or off."""
+    added = Outlines.certain([polygon for edit in edits for polygon in edit.polygons])
+    outlines = Outlines.join([found, added])
+    finder = _Finder(outlines)
+    counts = [len(found), *(len(edit.polygons) for edit in edits)]
+    origin = np.repeat(np.arange(len(counts)), counts)
+    present = origin == 0
+    for number, edit in enumerate(edits, 1):
+        named = finder.rows_at(edit.places, present)
+        if edit.action == "label":
+            _label(outlines, named, edit.label)
+            continue
+        present[named] = False
+        # A later run may find an added seed by itself, and it must not count twice.
+        for row in np.flatnonzero(origin == number):
+            present[finder.twin_of(row, present & (origin != number))] = False
+            present[row] = True
+    return outlines[present]
 
 
-def _twins(outlines: Outlines, added: Outlines) -> list[int]:
-    rows = rows_at(outlines, places_of(added)) if len(added) else []
-    return [row for row in rows if rows_at(added, places_of(outlines[[row]]))]
-
-
-def _labelled(outlines: Outlines, edit: Edit) -> Outlines:
-    rows = rows_at(outlines, edit.places)
-    label, confidence, kinds = (
-        column.copy() for column in (outlines.label, outlines.confidence, outlines.kinds)
-    )
-    kind = kind_of(edit.label)
+def _label(outlines: Outlines, rows: np.ndarray, label: str) -> None:
+    kind = kind_of(label)
     # A variety's name says nothing on whether the seed is whole.
-    if kind in (Kind.BROKEN, Kind.FOREIGN) or edit.label == "whole":
-        kinds[rows] = np.eye(len(Kind))[kind]
-    label[rows], confidence[rows] = edit.label, 1.0
-    return replace(outlines, label=label, confidence=confidence, kinds=kinds)
+    if kind in (Kind.BROKEN, Kind.FOREIGN) or label == "whole":
+        outlines.kinds[rows] = np.eye(len(Kind))[kind]
+    outlines.label[rows], outlines.confidence[rows] = label, 1.0
 
 
 def _with_scale(found: Found, edit: Edit) -> Found:
@@ -124,11 +149,12 @@ def _with_scale(found: Found, edit: Edit) -> Found:
         scale=Scale.uniform(mm_per_px(edit)),
         marks=(*(other for other in found.marks if other.text != "scale"), mark),
         messages=tuple(text for text in found.messages if text not in found.scale_messages),
+        classified=False,  # Size is one of the things that tell classes apart.
     )
 
 
 def _within(found: Found, polygon: np.ndarray) -> Found:
     centres = found.outlines.ellipses.centre
-    inside = np.array([cv2.pointPolygonTest(polygon, c, False) >= 0 for c in centres], bool)
+    kept = np.array([cv2.pointPolygonTest(polygon, c, False) >= 0 for c in centres], bool)
     mark = Mark(polygon, "region", closed=True)
-    return replace(found, outlines=found.outlines[inside], marks=(*found.marks, mark))
+    return replace(found, outlines=found.outlines[kept], marks=(*found.marks, mark))

@@ -131,7 +131,7 @@ class ModelForm(forms.Form):
         super().__init__(*data)
         self.project = project
         sources = {
-            "samples": "Classes from pure lots, each named by its photos' sample",
+            "samples": "Classes from pure lots, named by their photos' sample or folder",
             "labels": "Classes from the seeds that people have labelled",
             **({"detector": "A detector from corrected and checked photos"} if can_train else {}),
         }

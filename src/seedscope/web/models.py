@@ -240,6 +240,7 @@ class Photo(Work):
     status = models.CharField(max_length=10, blank=True)
     count = models.PositiveIntegerField(null=True)
     doubt = models.FloatField(default=0)
+    doubtful = models.PositiveIntegerField(default=0)
     summary = models.JSONField(default=dict)
     """Without its empty cells."""
     sample = models.TextField(blank=True)

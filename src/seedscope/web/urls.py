@@ -7,6 +7,7 @@ from seedscope.web.views import accounts, batches, models, photos, projects
 
 _SIGNED_IN = [
     ("", projects.home, "home"),
+    ("sheet.pdf", batches.sheet, "sheet"),
     ("account/", accounts.account, "account"),
     ("tokens/", accounts.tokens, "tokens"),
     ("tokens/<uuid:id>/revoke/", accounts.revoke_token, "revoke-token"),

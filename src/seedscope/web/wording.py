@@ -98,7 +98,7 @@ def headline(photo: Photo) -> str:
     for column, wording in (
         ("broken_percent_count", " · {:.1f}% broken"),
         ("panicle_length_mm", " · {:.0f} mm long"),
-        ("mean_length_mm", " · mean {:.2f} mm"),
+        ("mean_length_mm", " · {:.2f}\u00a0mm"),
     ):
         if column in photo.summary:
             return wording.format(photo.summary[column])

@@ -54,6 +54,7 @@ class Migration(migrations.Migration):
                 ("status", models.CharField(blank=True, max_length=10)),
                 ("count", models.PositiveIntegerField(null=True)),
                 ("doubt", models.FloatField(default=0)),
+                ("doubtful", models.PositiveIntegerField(default=0)),
                 ("summary", models.JSONField(default=dict)),
                 ("sample", models.TextField(blank=True)),
                 ("sheet", models.JSONField(default=dict)),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import io
 from uuid import UUID
 
 from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -85,6 +86,13 @@ def batch_exports(request: HttpRequest, id: UUID) -> HttpResponse:
 
 def export_file(request: HttpRequest, id: UUID) -> HttpResponse:
     return exports.download(fetch(request, Export, id, Role.VIEWER), request.GET.get("name", ""))
+
+
+def sheet(request: HttpRequest) -> HttpResponse:
+    from seedscope.sheet.pdf import sheet_pdf
+
+    pdf = sheet_pdf(paper="letter" if "letter" in request.GET else "a4", dark="dark" in request.GET)
+    return FileResponse(io.BytesIO(pdf), as_attachment=True, filename="sheet.pdf")
 
 
 def _edit(request: HttpRequest, batch: Batch) -> HttpResponse:

@@ -22,7 +22,7 @@ document.addEventListener("change", (event) => {
 function showRelevantFields() {
   for (const control of document.querySelectorAll("[data-when]")) {
     const [name, values] = control.dataset.when.split(":");
-    control.disabled = !values.split(",").includes(control.form.elements[name].value);
+    control.disabled = !values.split(",").includes(control.closest("form").elements[name].value);
     control.closest(".field").hidden = control.disabled;
   }
 }

@@ -43,6 +43,7 @@ function show(result) {
 }
 
 function correct(gesture) {
+  say("Saving…");
   return inTurn(async () => {
     show(await call("POST", `${url}/corrections`, gesture));
     redoable.length = 0;
@@ -74,6 +75,7 @@ function enablePhoto() {
     byId("selection").hidden = !seeds.selected.size;
     byId("selection").firstElementChild.textContent = `${seeds.selected.size} selected`;
   });
+  byId("help").onclick = () => byId("keys").showModal();
   byId("fit").onclick = () => viewer.fit();
   byId("outlines").onclick = ({ currentTarget }) => {
     viewer.outlines.hidden = !viewer.outlines.hidden;
@@ -96,7 +98,7 @@ function enableVideo(video) {
 }
 
 function onKey(event) {
-  if (event.target.closest("input, textarea, select, dialog") || event.altKey) return;
+  if (event.target.closest("input, textarea, select, dialog, video") || event.altKey) return;
   const key = event.key.toLowerCase().replace("backspace", "delete");
   const withControl = {
     z: () => byId(event.shiftKey ? "redo" : "undo")?.click(),

@@ -20,6 +20,7 @@ export class Seeds extends EventTarget {
     this.stride = this.points.length / this.count;
     this.rows = [...Array(this.count).keys()];
     this.boxes = this.rows.map((row) => bounds(this.outline(row)));
+    this.typicalSize = Float32Array.from(result.places, (place) => place[2]).sort()[result.places.length >> 1];
     this.unit = this.table.length_mm?.some((value) => value !== null) ? "mm" : "px";
     this.selected = new Set(this.rows.filter((row) => kept.has(this.place(row).join())));
     this.hovered = -1;

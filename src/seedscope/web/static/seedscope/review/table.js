@@ -32,9 +32,11 @@ export class SeedTable {
 
   #arrange() {
     const { table, unit, rows, result } = this.seeds;
-    const first = ["seed", "doubt", `length_${unit}`, `width_${unit}`, "label", "class", "grade", "flags"];
+    const first = ["seed", "doubt", `length_${unit}`, `width_${unit}`, "label", "class", "grade"];
+    first.push(unit === "mm" ? "area_mm2" : "area_px", "flags", "aspect_ratio", "roundness");
     const filled = (name) => table[name]?.some((value) => value !== null && value !== "");
     this.columns = [...new Set([...first, ...Object.keys(table)])].filter(filled);
+    this.decimals = Object.fromEntries(this.columns.map((name) => [name, decimalsFor(table[name])]));
     const values = table[this.sort.column] ?? table.doubt;
     const empty = (row) => values[row] === null || values[row] === "";
     const compare = (a, b) => (values[a] > values[b]) - (values[a] < values[b]);
@@ -75,7 +77,7 @@ export class SeedTable {
     const cells = this.columns.map((name) => {
       const value = seeds.table[name][row];
       const bar = { className: "doubt", title: figure(value), style: `--share: ${100 * value}%` };
-      return element("td", {}, name === "doubt" ? element("div", bar) : figure(value));
+      return element("td", {}, name === "doubt" ? element("div", bar) : (value?.toFixed?.(this.decimals[name]) ?? value ?? ""));
     });
     const onclick = (event) => {
       const from = this.order.indexOf([...seeds.selected].at(-1));
@@ -87,4 +89,11 @@ export class SeedTable {
     const ariaSelected = String(seeds.selected.has(row));
     return element("tr", { ariaSelected, onclick, onmouseenter: () => seeds.hover(row) }, ...cells);
   }
+}
+
+/** One number of decimals for a whole column, so that its digits line up. */
+function decimalsFor(values) {
+  if (!values.some((value) => typeof value === "number" && !Number.isInteger(value))) return 0;
+  const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  return largest <= 1 ? 3 : largest < 100 ? 2 : largest < 10000 ? 1 : 0;
 }

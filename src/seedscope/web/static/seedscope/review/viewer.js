@@ -93,9 +93,8 @@ export class Viewer {
     }
     this.#trace(pen, [...seeds.selected].filter(shown), "#fff", shown.few ? 2.5 : 1, "#ffffff55");
     for (const mark of seeds.result.marks) this.#mark(pen, mark);
-    for (const row of seeds.rows.filter(shown)) {
-      const [x, y, size] = seeds.place(row);
-      if (shown.few && size * this.view.zoom > 30) this.#text(pen, seeds.table.seed[row], x, y);
+    if (shown.few && seeds.typicalSize * this.view.zoom > 30) {
+      for (const row of seeds.rows.filter(shown)) this.#text(pen, seeds.table.seed[row], ...seeds.place(row));
     }
     this.drawCursor();
   }
@@ -151,7 +150,8 @@ export class Viewer {
     for (const [strokeStyle, width] of [["#0009", 4], ["#7fd8ff", 2]]) {
       Object.assign(pen, { strokeStyle, lineWidth: width * pixel }).stroke();
     }
-    if (text) this.#text(pen, text, points[0][0], points[0][1] - 14 * pixel);
+    const [x, y] = closed ? points.reduce((top, point) => (point[1] < top[1] ? point : top)) : points[0];
+    if (text) this.#text(pen, text, x, y + (closed ? 14 : -14) * pixel);
   }
 
   #text(pen, text, x, y) {

@@ -1,0 +1,148 @@
+"""The other jobs, and models taught from a project's photos."""
+
+import functools
+
+import cv2
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from seedscope.classify.model import ClassModel
+from seedscope.outlines import Outlines
+from seedscope.results.overlay import encode
+from seedscope.simulate.belts import belt, film
+from seedscope.simulate.panicle_photos import render_panicles
+from seedscope.simulate.panicle_plans import HABITS, plan_panicle
+from seedscope.simulate.panicles import Look
+from seedscope.web.models import Batch, Model
+
+
+def learn(lab, source, batch):
+    form = {"name": "Ours", "source": source, "batches": batch}
+    page = lab.analyst.post(f"/projects/{lab.project.pk}/models/", form).url
+    lab.work()
+    return page
+
+
+def test_classes_taught_from_pure_lots_are_scored_accepted_and_used_for_a_mix(
+    lab, scene, finds, read_csv, monkeypatch
+):
+    lots = lab.batch()
+    for species, seed in (("wheat", 0), ("wheat", 1), ("flax", 0), ("flax", 1)):
+        finds(scene(species, 3, seed).outlines)
+        named = {"name": f"flax/{seed}.png"} if species == "flax" else {"sample": species}
+        lab.upload(lots, scene(species, 3, seed).png, **named)
+        lab.work()
+    page = learn(lab, "samples", lots)
+    model = Model.objects.get()
+    assert (model.state, model.report["names"]) == ("done", ["flax", "wheat"]), model.message
+    assert f'id="score">{model.report["accuracy"]:.1%}' in lab.viewer.get(page).text
+
+    recipe = b"species,tsw_g,target_percent\nwheat,40,80\nflax,6,20\n"
+    form = {"name": "Mix", "job": "mix", "scale": "none", "classes": model.pk}
+    new = f"/projects/{lab.project.pk}/new-batch/"
+    assert "classes" in lab.analyst.post(new, form).context["form"].errors
+    lab.analyst.post(page)
+    lab.analyst.post(new, form | {"recipe": SimpleUploadedFile("recipe.csv", recipe)})
+    mix = Batch.objects.get(job="mix").pk
+    wheat, flax = scene("wheat", 3, 0), scene("flax", 3, 0)
+    finds(Outlines.join([wheat.outlines, flax.outlines[1:].moved(shift=(480, 0))]))
+    photo = lab.upload(mix, encode(np.hstack([wheat.pixels, flax.pixels]), ".png"))
+    lab.work()
+
+    looked_at, probabilities = [], ClassModel.probabilities
+
+    def spy(model, pixels, outlines, *scale):
+        looked_at.append(len(outlines))
+        return probabilities(model, pixels, outlines, *scale)
+
+    monkeypatch.setattr(ClassModel, "probabilities", spy)
+    lab.correct(photo, "label", places=wheat.centres[:1], label="flax")
+    lab.correct(photo, "add", points=[np.add(flax.centres[0], (480, 0)).tolist()])
+    assert sum(looked_at) == 1
+    lab.correct(photo, "label", places=[np.add(flax.centres[0], (480, 0)).tolist()], label="flax")
+    [row] = read_csv(lab.export(mix) / "images.csv")
+    assert (row["count_wheat"], row["count_flax"]) == ("2", "4")
+    assert "A batch uses" in lab.analyst.post(f"{page}delete/", follow=True).text
+
+
+def test_classes_can_be_taught_from_single_labelled_seeds(lab, analysed, scene):
+    lab.correct(analysed.photo, "label", places=scene().centres[1:4], label="sound")
+    lab.correct(analysed.photo, "label", places=scene().centres[4:7], label="sprouted")
+    assert "only one photo" in lab.viewer.get(learn(lab, "labels", analysed.batch)).text
+    assert np.sum(Model.objects.get().report["confusion"], axis=1).tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [("samples", "which lot"), ("labels", "found 0"), ("detector", "needs 3 corrected")],
+)
+def test_learning_from_too_little_says_what_is_missing(lab, analysed, source, reason):
+    assert reason in lab.viewer.get(learn(lab, source, analysed.batch)).text
+
+
+def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(lab, scene, monkeypatch):
+    from seedscope.learn import finetune
+
+    brief = functools.partial(finetune.fine_tune, options=finetune.TrainingOptions(minutes=0.005))
+    monkeypatch.setattr(finetune, "fine_tune", brief)
+    batch = lab.batch()
+    photos = [lab.upload(batch, scene(seed=seed).png) for seed in range(4)]
+    lab.work()
+    for photo in photos[:3]:
+        lab.analyst.post(f"/photos/{photo}/finish/")
+    lab.correct(photos[3], "region", points=[[0, 0], [200, 0], [0, 200]])
+    page = learn(lab, "detector", batch)
+    model = Model.objects.get()
+    assert model.state == "done", model.message
+    assert model.report["learned_from"] + len(model.report["held_out"]) == 3
+    assert f'id="score">{model.report["after"]["f1"]:.3f}' in lab.viewer.get(page).text
+
+    body = {"name": "B", "detector": str(model.pk)}
+    lab.api("post", f"projects/{lab.project.pk}/batches", body, status=422)
+    lab.analyst.post(page)
+    photo = lab.upload(lab.batch(**body), scene().png)
+    lab.work()
+    assert lab.result(photo)["photo"]["count"] == pytest.approx(12, abs=3)
+
+
+def test_moving_a_panicles_tip_and_neck_changes_its_length(lab, finds, read_csv):
+    rng = np.random.default_rng(0)
+    shot = render_panicles([plan_panicle(rng, HABITS["loose"])], rng, width_px=8, look=Look())
+    finds(shot.outlines, stalks=shot.stalks)
+    batch = lab.batch(job="panicles", mm_per_px=shot.mm_per_px)
+    photo = lab.upload(batch, encode(shot.pixels))
+    lab.work()
+    result = lab.result(photo)
+    axis = max((mark["points"] for mark in result["marks"]), key=len)
+    lengths = [result["photo"]["summary"]["panicle_length_mm"]]
+    for action, share in (("tip", 0.75), ("neck", 0.25)):
+        moved = lab.correct(photo, action, points=[axis[int(share * len(axis))]])
+        lengths.append(moved["photo"]["summary"]["panicle_length_mm"])
+    assert np.divide(lengths, lengths[0]) == pytest.approx([1, 0.75, 0.5], abs=0.1)
+    [row] = read_csv(lab.export(batch) / "panicles.csv")
+    assert float(row["panicle_length_mm"]) == pytest.approx(lengths[-1], rel=1e-3)
+
+
+def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path):
+    size = (240, 160)
+    strip, path = belt({"wheat": 6}, size_px=size, cover=0.1)
+    clip = tmp_path / "belt.avi"
+    writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"MJPG"), 30, size)
+    for shot in film(strip.pixels, strip.outlines, path, size):
+        writer.write(cv2.cvtColor(shot.pixels, cv2.COLOR_RGB2BGR))
+    writer.release()
+    batch = lab.batch(job="video")
+    video = lab.upload(batch, clip.read_bytes(), "belt.avi")
+    bad = lab.upload(batch, b"not a film", "bad.mp4")
+    lab.work()
+
+    result = lab.result(video)
+    assert len(result["doubt"]) == result["photo"]["count"] == pytest.approx(6, abs=2)
+    assert "bad.mp4" in lab.api("get", f"photos/{bad}")["message"]
+    part = lab.viewer.get(f"/photos/{video}/files/annotated.webm", headers={"Range": "bytes=0-3"})
+    assert (part.status_code, part.getvalue()) == (206, b"\x1aE\xdf\xa3")
+    out = lab.export(batch, overlays=True, formats=["xlsx"])
+    assert len(read_csv(out / "seeds.csv")) == result["photo"]["count"]
+    assert {f.name for f in (out / "videos/belt.avi").iterdir()} == {"annotated.webm", "tracks.txt"}
+    assert lab.viewer.get(f"/projects/{lab.project.pk}/compare/").context["rows"]

@@ -36,7 +36,8 @@ class Progress:
 
 
 class Writer(Protocol):
-    def add(self, frame: Frame, seen: Seen) -> None: ...
+    def add(self, frame: Frame, seen: Seen) -> None:
+        """The last frame may come twice."""
 
     def close(self, confirmed: dict[int, int]) -> None:
         """`confirmed` is as in `Seen`, for the tracks that the end of the video confirmed."""
@@ -82,6 +83,9 @@ class Pipeline:
                     progress(
                         Progress(frame, seen.count, share, self._dropped, self.summary, latency_s)
                     )
+            if again := counter.catch_up():
+                for writer in writers:
+                    writer.add(*again)
             late |= counter.end_tracks()
         result = counter.finish()
         if not result.summary["frames"]:

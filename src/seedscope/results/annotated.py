@@ -8,7 +8,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -17,14 +16,15 @@ import numpy as np
 from seedscope.analyses.video import Seen
 from seedscope.errors import SeedscopeError
 from seedscope.images.video import Frame, Source
-from seedscope.result import Result
-from seedscope.results.overlay import caption, draw_overlay, label_colours
+from seedscope.results.overlay import caption, draw_lines, label_colours
 
 # Encoding costs more than counting, so the video is small and shows only some of the frames.
 LONG_SIDE_PX = 854
-MAX_FPS = 20
+MAX_FPS = 15
 
-_NOT_COUNTED = "not yet counted"
+_MOST_NUMBERED = 120
+"""In a fuller frame, the numbers would hide the seeds."""
+_NOT_COUNTED, _GATE, _WHITE = (170, 170, 170), (0, 225, 255), (255, 255, 255)
 _QUEUED_FRAMES = 4
 _LONGEST_PAUSE_FRAMES = 20
 
@@ -34,7 +34,7 @@ class AnnotatedVideo:
 
     def __init__(self, path: Path, source: Source, labels: Sequence[str] = ()) -> None:
         self._path, fps = path, source.fps
-        self._ticks_a_picture = math.ceil(min(fps, 60) / MAX_FPS)
+        self._ticks_a_picture = math.ceil(min(fps, 60) / MAX_FPS - 0.1) or 1
         # Film from a high-speed camera plays in slow motion.
         self._fps = min(fps, 60) / self._ticks_a_picture
         self._colours = label_colours(["", *labels])
@@ -72,24 +72,27 @@ class AnnotatedVideo:
         # The codec wants even sides.
         small = np.maximum(size * min(LONG_SIDE_PX / size.max(), 1) // 2, 1).astype(int) * 2
         picture, scale = cv2.resize(frame.pixels, small.tolist()), small / size
-        shown = seen.tracks > 0
-        labels = np.where(seen.counted, seen.outlines.label, _NOT_COUNTED)[shown]
-        if unknown := set(labels) - {*self._colours, _NOT_COUNTED}:
+        seen = seen[seen.tracks > 0]
+        points, labels = seen.outlines.points[:, ::4] * scale, seen.outlines.label
+        if unknown := set(labels) - self._colours.keys():
             self._colours = label_colours([*self._colours, *unknown])
-        waiting = {_NOT_COUNTED: (170, 170, 170)} if seen.marks else {}
-        result = Result(
-            tables={"seeds": {"seed": seen.tracks[shown], "label": labels}},
-            outlines=seen.outlines[shown].moved(scale),
-            marks=tuple(replace(mark, points=mark.points * scale) for mark in seen.marks),
-        )
-        picture = draw_overlay(picture, result, self._colours | waiting)
+        draw_lines(picture, list(points[~seen.counted]), True, _NOT_COUNTED, 1)
+        for row, (label, colour) in enumerate(self._colours.items()):
+            draw_lines(picture, list(points[seen.counted & (labels == label)]), True, colour, 1)
+            if label:
+                caption(picture, label, (8, 20 * row - 6), 0.5, colour, 0)
+        if len(points) <= _MOST_NUMBERED:
+            for track, middle in zip(seen.tracks, points.mean(axis=1), strict=True):
+                caption(picture, str(track), middle, 0.36, _WHITE)
+        for mark in seen.marks:
+            draw_lines(picture, [mark.points * scale], mark.closed, _GATE, 2)
         text = f"{seen.count} counted   {frame.time_s:.1f} s"
-        caption(picture, text, (8, len(picture) - 16), 0.6, (255, 255, 255), 0)
+        caption(picture, text, (8, len(picture) - 16), 0.6, _WHITE, 0)
         return picture
 
     def _open(self, width: int, height: int) -> cv2.VideoWriter:
         # OpenCV's default is next to lossless, which takes three times as long.
-        quality = [cv2.VIDEOWRITER_PROP_CRF, 24]
+        quality = [cv2.VIDEOWRITER_PROP_CRF, 30]
         codec, path = cv2.VideoWriter.fourcc(*"VP80"), str(self._path.absolute())
         with _without_stderr():
             writer = cv2.VideoWriter(

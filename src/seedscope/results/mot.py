@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -11,22 +10,29 @@ from seedscope.analyses.video import Seen
 from seedscope.images.video import Frame
 from seedscope.track.changes import boxes_round
 
-_DELAY_FRAMES = 24
+_DELAY_FRAMES = 48
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""
 _LINE = "%d,%d,%.1f,%.1f,%.1f,%.1f,%.2f,-1,-1,-1\n"
+_TRACK, _SERIAL = 1, 7
 
 
 class MotWriter:
     def __init__(self, path: Path) -> None:
         self._file = path.open("w", encoding="ascii")
-        self._waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()
+        self._waiting: dict[int, np.ndarray] = {}
+        """By frame, the cells of its lines and then their serials."""
+        self._glided: list[tuple[int, float]] = []
 
     def add(self, frame: Frame, seen: Seen) -> None:
-        low, high = np.hsplit(boxes_round(seen.outlines.points), 2)
-        # The format counts pixels from 1.
-        number = np.full(len(low), frame.number)
-        columns = [number, seen.tracks, low + 1, high - low, seen.outlines.score]
-        self._waiting.append((seen.serials, np.column_stack(columns)))
+        self._waiting[frame.number] = _cells(frame.number, seen)
+        if seen.glided:
+            self._glided.append((frame.number, frame.tick))
+        while self._glided and not seen.glided:
+            # Seeds that came into view in these frames were first outlined just now.
+            number, tick = self._glided.pop()
+            new = seen[~np.isin(seen.serials, self._waiting[number][:, _SERIAL])]
+            earlier = new.glide(tick - frame.tick, np.array(frame.pixels.shape[1::-1]))
+            self._waiting[number] = np.vstack([self._waiting[number], _cells(number, earlier)])
         self._name(seen.confirmed)
         if len(self._waiting) > _DELAY_FRAMES:
             self._write()
@@ -38,13 +44,21 @@ class MotWriter:
                 self._write()
 
     def _name(self, confirmed: dict[int, int]) -> None:
-        for serials, rows in self._waiting if confirmed else ():
-            for row in np.flatnonzero(rows[:, 1] == 0).tolist():
-                rows[row, 1] = confirmed.get(serials[row], 0)
+        for cells in self._waiting.values() if confirmed else ():
+            nameless = np.flatnonzero(cells[:, _TRACK] == 0)
+            serials = cells[nameless, _SERIAL].tolist()
+            cells[nameless, _TRACK] = [confirmed.get(serial, 0) for serial in serials]
 
     def _write(self) -> None:
-        rows = self._waiting.popleft()[1]
+        cells = self._waiting.pop(next(iter(self._waiting)))
         # A track may appear once in a frame, also where two were found to be one.
-        tracks, first = np.unique(rows[:, 1], return_index=True)
-        rows = rows[first[tracks > 0]]
-        self._file.write(_LINE * len(rows) % tuple(rows.ravel().tolist()))
+        tracks, first = np.unique(cells[:, _TRACK], return_index=True)
+        cells = cells[first[tracks > 0], :_SERIAL]
+        self._file.write(_LINE * len(cells) % tuple(cells.ravel().tolist()))
+
+
+def _cells(number: int, seen: Seen) -> np.ndarray:
+    low, high = np.hsplit(boxes_round(seen.outlines.points), 2)
+    # The format counts pixels from 1.
+    cells = seen.tracks, low + 1, high - low, seen.outlines.score, seen.serials
+    return np.column_stack([np.full(len(low), number), *cells])

@@ -31,9 +31,7 @@ _LARGEST_PX = 16_000
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_overlay(
-    pixels: np.ndarray, result: Result, colours: dict[str, Colour] | None = None
-) -> np.ndarray:
+def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     """An RGB copy of the photo, perhaps resized, with outlines, seed numbers and marks."""
     outlines, seeds = result.outlines, result.tables.get("seeds", {})
     width_px = float(np.median(outlines.ellipses.width)) if len(outlines) else np.inf
@@ -42,13 +40,13 @@ def draw_overlay(
     line = int(np.clip(min(width_px * scale / 16, max(picture.shape) / 700), 1, 4))
 
     labels = seeds.get("label", outlines.label)
-    colours = colours or label_colours(labels)
+    colours = label_colours(labels)
     groups = [(labels == label, colour) for label, colour in colours.items()]
     if "flags" in seeds:
         groups.append(((labels == "") & ~measurable(seeds), _LEFT_OUT))
     shade = _shade(picture, points)
     for rows, colour in groups:
-        _lines(picture, list(points[rows]), True, np.multiply(colour, shade).tolist(), line)
+        draw_lines(picture, list(points[rows]), True, np.multiply(colour, shade).tolist(), line)
 
     size = float(np.clip(width_px * scale / 60, 0.3, max(picture.shape) / 1600 + 0.3))
     numbers = seeds.get("seed", np.arange(1, len(outlines) + 1))
@@ -115,7 +113,7 @@ def _shade(picture: np.ndarray, points: np.ndarray) -> float:
     return 0.65 if np.median(picture[y, x, 1]) > 140 else 1.0
 
 
-def _lines(
+def draw_lines(
     picture: np.ndarray, paths: list[np.ndarray], closed: bool, colour: Colour, width: int
 ) -> None:
     # OpenCV puts a pixel's centre at whole numbers, and takes sixteenths of a pixel.
@@ -127,9 +125,9 @@ def _draw_mark(picture: np.ndarray, mark: Mark, scale: float, size: float) -> No
     points = np.asarray(mark.points, float).reshape(-1, 2) * scale
     width = round(3 * size)
     if len(points) == 1:
-        _lines(picture, [points[[0, 0]]], False, _MARK, 5 * width)
+        draw_lines(picture, [points[[0, 0]]], False, _MARK, 5 * width)
     else:
-        _lines(picture, [points], mark.closed, _MARK, width)
+        draw_lines(picture, [points], mark.closed, _MARK, width)
     if mark.text:
         x, y = points[points[:, 1].argmin()] if mark.closed else points[len(points) // 2]
         caption(picture, mark.text, (x, max(y - 26 * size, 18 * size)), size, _MARK)

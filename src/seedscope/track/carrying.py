@@ -19,7 +19,7 @@ from seedscope.outlines import POINTS, Outlines
 
 _RINGS = np.array([[0.65], [1.2]], np.float32)
 _SPOKES = 12
-_STEPS = 3
+_STEPS = 2
 _MAX_MISFIT = 0.35
 """Mean change of colour, as a share of the colours' spread. Bare ground gives 1 or more."""
 _LEAST_SHARE = 0.2
@@ -98,6 +98,10 @@ class Marked:
         inner, outer = np.split(self.colours, 2, axis=1)
         return np.abs((inner - outer).mean(axis=1)).max(axis=1)
 
+    def strayed(self, thumbnail: Thumbnail, shift: np.ndarray) -> np.ndarray:
+        """Mask of the outlines that have not just made this (N, 2) shift."""
+        return ~self._fits(thumbnail, self.rings + _complex(shift)[:, None])
+
     def carried(self, thumbnail: Thumbnail, guess: np.ndarray) -> tuple[Marked, np.ndarray]:
         """The outlines where they fit best, near an (N, 2) guess of their shift, and a mask.
 
@@ -112,7 +116,6 @@ class Marked:
             place, turn = place + x + 1j * y, turn * np.exp(1j * arc / reach)
         rings = place + arms * turn
         shown = thumbnail.shows(rings)
-        fits = self._misfit(thumbnail.colours(rings), shown & self.shown) < _MAX_MISFIT
         share, before = shown.mean(axis=1), np.maximum(self.shown.mean(axis=1), 0.01)
         emerged = (share > before + 0.2) | ((share == 1) & (before < 0.9))
         points = (_complex(self.outlines.points) - middle) * turn + place
@@ -121,9 +124,8 @@ class Marked:
             points=points[..., None].view(np.float32),
             visible=self.visible * np.minimum(share / before, 1).astype(np.float32),
         )
-        return replace(self, outlines=outlines, rings=rings), fits & ~emerged & (
-            share > _LEAST_SHARE
-        )
+        found = self._fits(thumbnail, rings) & ~emerged & (share > _LEAST_SHARE)
+        return replace(self, outlines=outlines, rings=rings), found
 
     def _step(
         self, thumbnail: Thumbnail, place: np.ndarray, arms: np.ndarray, reach: np.ndarray
@@ -145,12 +147,13 @@ class Marked:
         normal += damping[:, None, None] * np.eye(3, dtype=np.float32)
         return pixel * np.linalg.solve(normal, slopes @ error.reshape(-1, size, 1))[..., 0]
 
-    def _misfit(self, colours: np.ndarray, compared: np.ndarray) -> np.ndarray:
+    def _fits(self, thumbnail: Thumbnail, rings: np.ndarray) -> np.ndarray:
+        compared = thumbnail.shows(rings) & self.shown
         weight = (compared / np.maximum(compared.sum(axis=1, keepdims=True), 1))[:, None]
+        weight = weight.astype(np.float32)
         spread = weight @ np.abs(self.colours - weight @ self.colours)
-        return (weight @ np.abs(colours - self.colours)).sum(axis=(1, 2)) / (
-            spread.sum(axis=(1, 2)) + _FAINT
-        )
+        change = weight @ np.abs(thumbnail.colours(rings) - self.colours)
+        return change.sum(axis=(1, 2)) < _MAX_MISFIT * (spread.sum(axis=(1, 2)) + _FAINT)
 
 
 def _complex(points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -12,11 +14,11 @@ _CELL_PX = 4
 
 
 def changed(
-    before: Thumbnail, now: Thumbnail, shift: Field, levels: float, known: np.ndarray
+    before: Thumbnail, now: Thumbnail, shift: Field, levels: int, known: Iterable[np.ndarray] = ()
 ) -> np.ndarray:
     """Boxes where the picture neither stood still nor made the common `shift`.
 
-    `known` are (N, K, 2) convex polygons whose change is accounted for.
+    `known` are (K, 2) convex polygons whose change is accounted for.
     """
     linear = np.eye(2) + shift.gradient.T
     offset = shift.offset / now.factor + (linear - np.eye(2)) @ (0.5, 0.5)
@@ -29,8 +31,8 @@ def changed(
         for earlier in (before.pixels, moved)
     )
     mask = ~(as_still | as_moved)
-    for polygon in np.rint(known / now.factor - 0.5).astype(np.int32):
-        cv2.fillConvexPoly(mask, polygon, 0)
+    for polygon in known:
+        cv2.fillConvexPoly(mask, (polygon / now.factor).astype(np.int32), 0)
     # Slivers come from a shift that is a little off, and dots from noise.
     mask = cv2.erode(mask, np.ones((2, 2), np.uint8))
     mask = cv2.dilate(mask, np.ones((_CELL_PX, _CELL_PX), np.uint8), anchor=(0, 0))

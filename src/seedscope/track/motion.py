@@ -31,6 +31,9 @@ class Field:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return self.offset + points @ self.gradient
 
+    def __mul__(self, factor: float) -> Field:
+        return Field(self.offset * factor, self.gradient * factor)
+
     @classmethod
     def fit(
         cls, points: np.ndarray, vectors: np.ndarray, weight: np.ndarray, view: np.ndarray

@@ -2,44 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from seedscope.analyses.video.follower import Followed, Follower
 from seedscope.analyses.video.ledger import Ledger
 from seedscope.analyses.video.lot import Lot
+from seedscope.analyses.video.seen import Seen
 from seedscope.analyses.video.station import Station
 from seedscope.errors import SeedscopeError
 from seedscope.images import Photo, read_photo
 from seedscope.images.video import USUAL_FPS, Frame
-from seedscope.outlines import Outlines
 from seedscope.result import Mark, Result, Summary, Table
 from seedscope.settings import Settings
 
 _MAX_STRAY_SHARE = 0.25
 _MAX_HELD_SEEDS = 2000
 """Rows wait for a disc or sheet to come into view, but no more than these."""
-
-
-@dataclass(frozen=True, eq=False)
-class Seen:
-    """The seeds in one frame."""
-
-    outlines: Outlines
-    """As detected, with the label that each has been voted so far."""
-    tracks: np.ndarray
-    """(N,) each one's `track` in the seeds table, or 0 while it may still be a speck."""
-    counted: np.ndarray
-    """(N,) bool."""
-    count: int
-    """Seeds counted up to now."""
-    serials: np.ndarray
-    """(N,) a provisional name, by which a later frame's `confirmed` refers to it."""
-    confirmed: dict[int, int]
-    """The `track` that each of these serials has just been given."""
-    marks: tuple[Mark, ...]
-    """The counting line or region."""
 
 
 class VideoCounter:
@@ -53,6 +33,7 @@ class VideoCounter:
         self._threads, self._fps = threads, settings.fps or USUAL_FPS
         self._station, self._ledger, self._lot = Station(settings), Ledger(settings), Lot(settings)
         self._follower: Follower | None = None
+        self._seen: Seen | None = None
         self._frames = self._leaps = 0
         self._first_s = self._last_s = 0.0
         # Rules that name an unknown column should fail now, and not when the first seeds leave.
@@ -80,7 +61,8 @@ class VideoCounter:
         since_s = self.duration_s if time_s is None else time_s - self._first_s
         if not np.isfinite(since_s) or (self._frames and since_s <= self._last_s):
             raise SeedscopeError(f"Frame {number} at {time_s} s is not later than the one before.")
-        frame = Frame(read_photo(pixels).pixels, number, since_s, since_s * self._fps)
+        # Cameras fill the same array again and again, and a frame is needed until the next.
+        frame = Frame(read_photo(pixels).pixels.copy(), number, since_s, since_s * self._fps)
         return self.record(self.follow(frame))
 
     def follow(self, frame: Frame) -> Followed:
@@ -90,26 +72,15 @@ class VideoCounter:
 
     def record(self, followed: Followed) -> Seen:
         """The second half of `add`."""
-        frame, outlines, step = followed.frame, followed.outlines, followed.step
-        photo, ledger = Photo(frame.pixels), self._ledger
-        self._frames, self._last_s = self._frames + 1, frame.time_s
-        self._leaps += followed.leapt
-        seeds = ledger.note(step, outlines, frame.time_s)
-        if (genuine := self._station.check(photo, outlines, frame.time_s)) is not None:
-            ledger.vet(seeds, outlines, genuine)
-        ledger.look(seeds, photo, outlines, self._station.found, frame.number)
-        ledger.settle(step, frame.time_s)
-        shown = np.array([ledger.gets_row(seed) for seed in seeds], bool)
-        labels = np.array([seed.label for seed in seeds], object)
-        return Seen(
-            outlines=replace(outlines, label=labels)[shown],
-            tracks=step.identity[shown],
-            counted=np.array([seed.counted_s is not None for seed in seeds], bool)[shown],
-            count=self.count,
-            serials=step.serial[shown],
-            confirmed=step.confirmed,
-            marks=self._marks,
-        )
+        self._frames, self._last_s = self._frames + 1, followed.frame.time_s
+        if followed.glided and self._seen:
+            return self._seen.glide(followed.glided, np.array(followed.frame.pixels.shape[1::-1]))
+        return self._enter(followed)
+
+    def catch_up(self) -> tuple[Frame, Seen] | None:
+        """A step of `finish`: the last frame again, if a closer look at it was put off."""
+        followed = self._follower.catch_up() if self._follower else None
+        return (followed.frame, self._enter(followed)) if followed else None
 
     def take_rows(self) -> Table | None:
         """The rows of the seeds that have gone by since the last call, if any are ready."""
@@ -130,16 +101,41 @@ class VideoCounter:
         return Result(summary, tables, messages=tuple(self._messages()), marks=self._marks)
 
     def end_tracks(self) -> dict[int, int]:
-        """The first step of `finish`. It returns the last frame's late `confirmed`."""
+        """A step of `finish`. It returns the last frame's late `confirmed`."""
         if self._follower is None:
             return {}
+        self.catch_up()
         step = self._follower.tracker.finish()
+        self._ledger.take_leave([], self._station.found)
         self._ledger.settle(step, self._last_s)
         return step.confirmed
 
     @property
     def _marks(self) -> tuple[Mark, ...]:
         return self._follower.marks if self._follower else ()
+
+    def _enter(self, followed: Followed) -> Seen:
+        frame, outlines, step = followed.frame, followed.outlines, followed.step
+        ledger = self._ledger
+        self._leaps += followed.leapt
+        seeds = ledger.note(step, outlines, frame.time_s)
+        genuine = self._station.check(Photo(frame.pixels), outlines, frame.time_s)
+        if genuine is not None:
+            ledger.vet(seeds, outlines, genuine)
+        ledger.look(seeds, frame, outlines, self._station.found)
+        ledger.settle(step, frame.time_s)
+        shown = np.array([ledger.gets_row(seed) for seed in seeds], bool)
+        self._seen = Seen(
+            outlines=replace(outlines, label=np.array([seed.label for seed in seeds], object)),
+            tracks=step.identity,
+            counted=np.array([seed.counted_s is not None for seed in seeds], bool),
+            velocity=step.velocity,
+            serials=step.serial,
+            count=self.count,
+            confirmed=step.confirmed,
+            marks=self._marks,
+        )[shown]
+        return self._seen
 
     def _rows(self) -> Table:
         seeds, self._ledger.closed = self._ledger.closed, []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from seedscope.images.video import Frame
 from seedscope.outlines import Outlines
 from seedscope.result import Mark
 from seedscope.settings import Settings
+from seedscope.track.carrying import Thumbnail
 from seedscope.track.gates import Gate
 from seedscope.track.tracker import Step, Tracker
 
@@ -26,6 +27,8 @@ class Followed:
     step: Step
     leapt: bool
     """Whether the seeds moved too far since the last frame to be followed with any certainty."""
+    glided: float = 0.0
+    """If not 0, the outlines and the step are those of so many frames ago, and still hold."""
 
 
 class Follower:
@@ -38,17 +41,31 @@ class Follower:
         self.tracker = Tracker(width, height, None if corners is None else Gate(corners))
         detector = detect.load_detector(settings.model, settings.device, threads)
         self.spotter = Spotter(detector, np.array([width, height]))
-        self._tick = first.tick - 1
-        self._step: Step | None = None
+        self._last: Followed | None = None
+        self._glided: tuple[Frame, Thumbnail] | None = None
 
     def follow(self, frame: Frame) -> Followed:
         if frame.pixels.shape[:2] != self._shape:
             raise SeedscopeError(f"Frame {frame.number} has another size than those before it.")
-        frames, self._tick = frame.tick - self._tick, frame.tick
-        outlines = self.spotter.outlines(frame.pixels, self._step, frames)
-        self._step = self.tracker.update(outlines, frame.pixels, frames)
+        thumbnail, last = self.spotter.thumbnail(frame.pixels), self._last
+        frames = frame.tick - last.frame.tick if last else 1.0
+        if last and self.spotter.has_glided(thumbnail, last.step, frames):
+            self._glided = frame, thumbnail
+            return replace(last, frame=frame, glided=frames)
+        return self._outline(frame, thumbnail)
+
+    def catch_up(self) -> Followed | None:
+        """The last frame again, now outlined, if it only glided. Seeds may have come into it."""
+        return self._outline(*self._glided) if self._glided else None
+
+    def _outline(self, frame: Frame, thumbnail: Thumbnail) -> Followed:
+        last = self._last
+        step, frames = (last.step, frame.tick - last.frame.tick) if last else (None, 1.0)
+        outlines = self.spotter.outlines(frame.pixels, thumbnail, step, frames)
+        step = self.tracker.update(outlines, frame.pixels, frames)
         leapt = len(outlines) > 0 and self.tracker.views_a_frame * frames > 0.5
-        return Followed(frame, outlines, self._step, leapt)
+        self._last, self._glided = Followed(frame, outlines, step, leapt), None
+        return self._last
 
 
 def _gate_corners(pixels: np.ndarray, settings: Settings) -> np.ndarray | None:

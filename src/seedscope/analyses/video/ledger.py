@@ -12,6 +12,7 @@ from seedscope.analyses.traits import HIDDEN_BELOW
 from seedscope.analyses.video.rows import view_table
 from seedscope.analyses.video.seed import WHOLE, Seed, View
 from seedscope.images import Photo
+from seedscope.images.video import Frame
 from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import cut_by_frame
@@ -22,8 +23,10 @@ from seedscope.result import Found
 from seedscope.settings import Settings
 from seedscope.track.tracker import Step
 
-_LOOK_EVERY = 3
-"""Views come from every third frame: neighbouring frames add little, and a batch is cheap."""
+_COMPARE_EVERY = 3
+"""A seed that has its views is checked for a sharper one in one of this many outlined frames."""
+_EXTRA_VIEWS = 16
+"""At most this many seeds of a frame are measured though they have a whole view already."""
 
 
 class Ledger:
@@ -39,7 +42,8 @@ class Ledger:
             from seedscope.classify import load_classes
 
             self._classes = load_classes(settings.classes)
-        self._frames = 0
+        self._looks = 0
+        self._last: tuple[Sequence[Seed], Frame, Outlines] | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -58,12 +62,14 @@ class Ledger:
         """The Seed of each of a frame's objects."""
         votes = outlines.kinds * outlines.visible[:, None] ** 4
         seeds = []
-        for serial, vote in zip(step.serial.tolist(), votes, strict=True):
+        foreignness = (2 * votes[:, Kind.FOREIGN] - votes.sum(axis=1)).tolist()
+        for serial, vote, foreign in zip(step.serial.tolist(), votes, foreignness, strict=True):
             seed = self._seeds.get(serial) or self._seeds.setdefault(serial, Seed(time_s, time_s))
             if not seed.closed:
                 seed.last_seen_s = time_s
                 seed.frames_seen += 1
                 seed.kinds += vote
+                seed.foreignness += foreign
             seeds.append(seed)
         return seeds
 
@@ -73,31 +79,32 @@ class Ledger:
         for seed, kept in zip(seeds, distance < outlines.ellipses.width / 3, strict=True):
             seed.doubts += -1 if kept else 1
 
-    def look(
-        self, seeds: Sequence[Seed], photo: Photo, outlines: Outlines, setup: Found, frame: int
-    ) -> None:
+    def look(self, seeds: Sequence[Seed], frame: Frame, outlines: Outlines, setup: Found) -> None:
         """Measure and classify the objects that show better now than they did before."""
-        self._frames += 1
-        due = self._frames % _LOOK_EVERY == 1
-        rows = [i for i, seed in enumerate(seeds) if not seed.closed and (due or not seed.views)]
+        self.take_leave(seeds, setup)
+        self._last = seeds, frame, outlines
+        self._looks += 1
+        due = self._looks % _COMPARE_EVERY == 0
+        rows = [i for i, seed in enumerate(seeds) if not seed.closed and (due or seed.lacks_views)]
         if not rows:
             return
-        quality = _quality(photo.pixels, outlines[rows], setup.scale).tolist()
+        quality = _quality(frame.pixels, outlines[rows], setup.scale).tolist()
         wanted = {row: q for row, q in zip(rows, quality, strict=True) if seeds[row].wants(q)}
-        if not wanted:
-            return
-        chosen = outlines[list(wanted)]
-        if (chosen.kinds[:, Kind.DISC] > 0.5).any():
-            self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
-        chosen = snap(photo.pixels, chosen)
-        table = view_table(photo, replace(setup, outlines=chosen), self._grading)
-        columns = (column.tolist() for column in table.values())
-        for i, (row, *cells) in enumerate(zip(wanted, *columns, strict=True)):
-            row_cells = dict(zip(table, cells, strict=True)) | {"frame": frame}
-            view = View(wanted[row], row_cells, chosen.points[i].copy(), float(chosen.visible[i]))
-            seeds[row].keep(view)
-        for row, votes in zip(wanted, self._votes(photo, chosen, setup.scale), strict=True):
-            seeds[row].vote(votes, whole=wanted[row] > 1)
+        extra = [row for row in wanted if seeds[row].seen_whole]
+        extra.sort(
+            key=lambda row: seeds[row].views[0].quality - wanted[row] + len(seeds[row].views)
+        )
+        for row in extra[_EXTRA_VIEWS:]:
+            del wanted[row]
+        self._measure(seeds, frame, outlines, setup, wanted)
+
+    def take_leave(self, staying: Sequence[Seed], setup: Found) -> None:
+        """Measure, in the last frame, the objects that go without ever having shown well."""
+        if self._last:
+            seeds, frame, outlines = self._last
+            stay = set(staying)
+            rows = [i for i, seed in enumerate(seeds) if not seed.views and seed not in stay]
+            self._measure(seeds, frame, outlines, setup, dict.fromkeys(rows, 0.0))
 
     def settle(self, step: Step, time_s: float) -> None:
         """Take in which tracks were confirmed, counted and lost."""
@@ -115,7 +122,33 @@ class Ledger:
             if seed.counted_s is not None and not seed.closed:
                 seed.closed = True
                 if self.gets_row(seed):
-                    self.closed.append(seed)
+                    self.closed.append(replace(seed))
+                seed.views = seed.views[:1]
+
+    def _measure(
+        self,
+        seeds: Sequence[Seed],
+        frame: Frame,
+        outlines: Outlines,
+        setup: Found,
+        quality: dict[int, float],
+    ) -> None:
+        """Give a view to the seeds in those rows that have a `quality`."""
+        if not quality:
+            return
+        photo, chosen = Photo(frame.pixels), outlines[list(quality)]
+        if (chosen.kinds[:, Kind.DISC] > 0.5).any():
+            self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
+        chosen = snap(photo.pixels, chosen)
+        table = view_table(photo, replace(setup, outlines=chosen), self._grading)
+        table["frame"] = np.full(len(chosen), frame.number)
+        rows = zip(*(column.tolist() for column in table.values()), strict=True)
+        votes = self._votes(photo, chosen, setup.scale)
+        for i, (row, values) in enumerate(zip(quality, rows, strict=True)):
+            cells = dict(zip(table, values, strict=True))
+            view = View(quality[row], cells, chosen.points[i].copy(), float(chosen.visible[i]))
+            seeds[row].keep(view)
+            seeds[row].vote(votes[i], whole=quality[row] > 1)
 
     def _votes(self, photo: Photo, chosen: Outlines, scale: Scale | None) -> list[dict[str, float]]:
         if self._classes is None:

@@ -36,6 +36,8 @@ class Seed:
     frames_seen: int = 0
     kinds: np.ndarray = field(default_factory=lambda: np.zeros(len(Kind)))
     """Votes for each Kind."""
+    foreignness: float = 0.0
+    """By how much the votes for foreign matter outweigh the others."""
     votes: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """For each class, out of `voters`."""
     voters: float = 0.0
@@ -47,7 +49,7 @@ class Seed:
 
     @property
     def label(self) -> str:
-        return max(self.votes, key=self.votes.__getitem__, default="")
+        return max(self.votes, key=self.votes.__getitem__) if self.votes else ""
 
     @property
     def confidence(self) -> float:
@@ -55,16 +57,23 @@ class Seed:
 
     @property
     def is_foreign(self) -> bool:
-        return bool(self.kinds[Kind.FOREIGN] > 0.5 * self.kinds.sum())
+        return self.foreignness > 0
 
     @property
     def seen_whole(self) -> bool:
         return bool(self.views) and self.views[0].quality > 1
 
+    @property
+    def lacks_views(self) -> bool:
+        return len(self.views) < VIEWS
+
     def wants(self, quality: float) -> bool:
         """Whether such a view is worth the cost of measuring it."""
-        if not self.views or (quality > 1 and len(self.views) < VIEWS):
+        if quality > 1 and self.lacks_views:
             return True
+        if not self.views:
+            # One that is coming into view will soon show better.
+            return self.frames_seen > 2
         return quality > self.views[-1].quality + _WORTHWHILE
 
     def keep(self, view: View) -> None:

@@ -2,6 +2,7 @@
 
 Most of a frame shows the seeds of the last one, a little further on. Those are carried over by
 their colours. The detector gets what came in over a border, what changed, and what is in doubt.
+A frame in which everything has merely glided on needs not even that.
 """
 
 from __future__ import annotations
@@ -18,14 +19,17 @@ from seedscope.track.changes import Borders, area, boxes_round, changed, windows
 from seedscope.track.motion import Field, in_view
 from seedscope.track.tracker import Step
 
-WHOLE_EVERY_FRAMES = 30
-"""However little seems to change, the detector sees a whole frame this often."""
+WHOLE_EVERY = 20
+"""However little seems to change, the detector sees the whole of one in so many outlined frames."""
+
+MOST_GLIDES, GLIDE_VIEWS = 3, 0.1
+"""Frames in a row that may pass as glided, and the share of the view that seeds may cross so."""
 
 _MIN_VISIBLE = 0.1
 _SURE = 0.6
 _CALL_PX = 160**2
 """A call of the detector takes as long as this many more pixels."""
-_FAINTEST_LEVELS = 14
+_CHANGE_LEVELS = (14, 45)
 _OUTWARDS = np.array([-1, -1, 1, 1])
 
 
@@ -36,18 +40,42 @@ class Spotter:
         self._detector, self._view = detector, view
         self._zoom, self._borders = Zoom(), Borders(view)
         self._last: tuple[Thumbnail, Marked] | None = None
-        self._waited = 0
+        self._levels = _CHANGE_LEVELS[0]
+        self._waited = self._glides = 0
 
-    def outlines(self, pixels: np.ndarray, step: Step | None, frames: float) -> Outlines:
+    def thumbnail(self, pixels: np.ndarray) -> Thumbnail:
+        return Thumbnail.of(pixels, self._zoom.width_px or max(self._view) / 100)
+
+    def has_glided(self, now: Thumbnail, step: Step, frames: float) -> bool:
+        """Whether the last outlines, moved on at their speeds, account for all of this frame.
+
+        What came in over a border can wait. The arguments are those of `outlines`.
+        """
+        self._glides += 1
+        if not self._last or self._glides > MOST_GLIDES:
+            return False
+        (before, last), shift = self._last, step.flow * frames
+        if (
+            before.factor != now.factor
+            or (abs(shift(self._view / 2)) > GLIDE_VIEWS * self._view).any()
+        ):
+            return False
+        if last.strayed(now, step.velocity * frames).sum() > 0.05 * len(last):
+            return False
+        corners = changed(before, now, shift, self._levels).reshape(-1, 2)
+        return not in_view(corners - shift(corners), self._view).reshape(-1, 2).all(axis=1).any()
+
+    def outlines(
+        self, pixels: np.ndarray, thumbnail: Thumbnail, step: Step | None, frames: float
+    ) -> Outlines:
         """`step` is what the tracker made of the last outlines, so many `frames` ago."""
         zoom, whole = self._zoom, np.array([0, 0, *self._view])
-        thumbnail = self._thumbnail(pixels)
         if self._last and step and self._last[0].factor == thumbnail.factor:
             kept, doubts = self._carry(*self._last, thumbnail, step, frames)
         else:
             kept, doubts = Marked.of(Outlines.certain([]), thumbnail), whole[None]
         self._waited += 1
-        if self._waited >= WHOLE_EVERY_FRAMES:
+        if self._waited >= WHOLE_EVERY:
             doubts = whole[None]
         if zoom.is_due(len(self._last[1]) if self._last else 0) and len(doubts):
             search = self._detector.detect(pixels)
@@ -60,11 +88,10 @@ class Spotter:
         self.detected_frames += seen
         self._waited *= seen < 1
         marked = _newest(kept, [part[part.visible >= _MIN_VISIBLE] for part in fresh], thumbnail)
-        self._last = thumbnail, marked
+        self._last, self._glides = (thumbnail, marked), 0
+        if len(marked):
+            self._levels = int(np.clip(0.5 * np.median(marked.contrast), *_CHANGE_LEVELS))
         return marked.outlines
-
-    def _thumbnail(self, pixels: np.ndarray) -> Thumbnail:
-        return Thumbnail.of(pixels, self._zoom.width_px or max(self._view) / 100)
 
     def _carry(
         self, before: Thumbnail, last: Marked, now: Thumbnail, step: Step, frames: float
@@ -77,7 +104,7 @@ class Spotter:
         found &= self._zoom.suits(last.outlines.ellipses.width)
         start = last.middle
         moved = np.where(found[:, None], carried.middle - start, guess)
-        shift = Field(step.flow.offset * frames, step.flow.gradient * frames)
+        shift = step.flow * frames
         if found.sum() >= 3:
             shift = Field.of_majority(start[found], moved[found], np.ones(found.sum()), self._view)
 
@@ -85,12 +112,12 @@ class Spotter:
         astray = np.hypot(*(moved - shift(start)).T) > 0.1 * width
         known = [place[astray, None] + 1.3 * shape[astray] for place in (start, start + moved)]
         known.append((start + shift(start))[astray, None] + 1.3 * shape[astray])
-        levels = max(0.5 * np.median(last.contrast) if len(last) else 0, _FAINTEST_LEVELS)
         unsure = ~found & in_view(start + moved, self._view)
         missed = step.missed[:, :2] + frames * step.missed[:, 2:]
         missed = missed[in_view(missed, self._view)]
         doubts = [
-            changed(before, now, shift, levels, np.concatenate(known)) + _OUTWARDS * length / 3,
+            changed(before, now, shift, self._levels, np.concatenate(known))
+            + _OUTWARDS * length / 3,
             self._borders.strips(shift, max(0.6 * width, 1)),
             boxes_round((start + moved)[unsure, None] + shape[unsure]),
             np.tile(missed, 2) + _OUTWARDS * length / 2,

@@ -16,8 +16,8 @@ from seedscope.result import Found
 from seedscope.settings import Settings
 
 SCALE_TOLERANCE = 0.02
-_LONGEST_WAIT, _WAIT_FOR_SCALE = 120, 10
-"""Frames between checks."""
+_LONGEST_WAIT, _WAIT_FOR_SCALE = 60, 5
+"""Outlined frames between checks."""
 _MAX_MESSAGES = 200
 
 
@@ -53,7 +53,7 @@ class Station:
         self._last_complaints = found.messages
         unsettled = self._differed or self.lacks_scale
         self._waited = 0
-        self._wait = min(2 * self._wait + 2, _WAIT_FOR_SCALE if unsettled else _LONGEST_WAIT)
+        self._wait = min(4 * self._wait + 4, _WAIT_FOR_SCALE if unsettled else _LONGEST_WAIT)
         return found.outlines
 
     @property

@@ -15,7 +15,7 @@ SEEN_PX = (6.0, 40.0)
 
 _ENOUGH_SEEDS = 20
 """Until searches have met this many, every frame is searched."""
-_LONGEST_WAIT, _WAIT_WHILE_SPARSE = 240, 15
+_LONGEST_WAIT, _WAIT_WHILE_SPARSE = 120, 12
 _ODD_SEEDS = 3
 """This many seeds of a very different size in one frame earn a scale of their own."""
 
@@ -40,7 +40,7 @@ class Zoom:
         sure = (outlines.score > 0.6) & (outlines.visible > 0.8) & (outlines.kind != Kind.DISC)
         if count := int(sure.sum()):
             axes = outlines.ellipses.axes[sure]
-            seeds = axes[outlines.kind[sure] == Kind.SEED, 0]
+            seeds = axes[(outlines.kinds[:, Kind.SEED] * outlines.score > 0.6)[sure], 0]
             self._searches.append((_scales(search.scales, seeds), *np.median(axes, axis=0), count))
             ranked = sorted(self._searches)
             weight = np.cumsum([search[-1] for search in ranked])
@@ -49,7 +49,7 @@ class Zoom:
         self._met += count
         self._waited, self._at_search = 0, len(outlines)
         if self._met >= _ENOUGH_SEEDS:
-            self._wait = min(3 * self._wait + 5, _LONGEST_WAIT if count > 2 else _WAIT_WHILE_SPARSE)
+            self._wait = min(4 * self._wait + 8, _LONGEST_WAIT if count > 2 else _WAIT_WHILE_SPARSE)
 
     def suits(self, width_px: np.ndarray) -> np.ndarray:
         """Whether objects are of a size that is looked for in every frame, not just in searches."""

@@ -38,7 +38,7 @@ def find_examples(
                 continue
             found = find(photo, settings)
             if not settings.crops:
-                found = replace(found, outlines=_typical(photo, found.outlines, name))
+                found = replace(found, outlines=typical_of_lot(photo, found.outlines, name))
                 note(" ".join([f"{source.name}: {len(found.outlines)} seeds.", *found.messages]))
             elif not len(found.outlines):
                 note(f"Skipped {source.name}: it shows no object.")
@@ -68,7 +68,7 @@ def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[
     return classes
 
 
-def _typical(photo: Photo, outlines: Outlines, name: str) -> Outlines:
+def typical_of_lot(photo: Photo, outlines: Outlines, name: str) -> Outlines:
     """The objects that stand for a lot: not its dirt and debris, and in full view if enough are."""
     if not len(outlines):
         return outlines

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from seedscope.api import analyse as analyse
     from seedscope.batch import run as run
+    from seedscope.batch.video import run_video as run_video
     from seedscope.errors import SeedscopeError as SeedscopeError
     from seedscope.errors import UsageError as UsageError
     from seedscope.outputs import Outputs as Outputs
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "analyse": "api",
     "run": "batch",
+    "run_video": "batch.video",
     "Settings": "settings",
     "Outputs": "outputs",
     "Result": "result",

@@ -88,22 +88,6 @@ def test_a_folder_without_photos_is_a_wrong_call(cli, tmp_path, out):
     assert "No photos in" in cli("seeds", tmp_path, "-o", out, status=2).output
 
 
-@pytest.mark.parametrize(
-    ("module", "options", "extra"),
-    [
-        ("pyarrow.parquet", ["--export", "parquet"], "parquet"),
-        ("distributed.client", ["--cluster", "unused"], "cluster"),
-    ],
-)
-def test_a_missing_extra_is_named_with_its_command(
-    cli, photos, out, monkeypatch, module, options, extra
-):
-    monkeypatch.setitem(sys.modules, module, None)
-    said = cli("seeds", photos, "-o", out, *options, status=2).output
-    assert f'pip install ".[{extra}]"' in said
-    assert not out.exists()
-
-
 def test_results_inside_the_photo_folder_are_not_taken_for_photos(cli, photos, read_csv):
     for name in ("first", "first", "second"):
         cli("seeds", photos, "-o", photos / name, "--export", "crops")

@@ -41,5 +41,6 @@ class Detector(Protocol):
         """Find the objects in (H, W, 3) uint8 RGB pixels.
 
         With the `scales` of an earlier frame, the search for the working scale is skipped.
+        With `stalks`, it is a search for plants: grains of their size, their stalks, and discs.
         `least_score` replaces the model's own cut-off.
         """

@@ -10,13 +10,12 @@ import onnxruntime
 from seedscope.detect.context import in_context
 from seedscope.detect.detection import Detection
 from seedscope.detect.merging import merge
+from seedscope.detect.plants import LEAST_GRAIN_SCORE, detect_plants
 from seedscope.detect.pyramid import Pyramid
 from seedscope.detect.search import search
 from seedscope.detect.views import Viewer
 
 LEAST_SCORE = 0.45
-_CANDIDATE_SCORE = 0.25
-"""The rest of the photo may yet speak for an object that scores this little."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +36,17 @@ class OutlineDetector:
         stalks: bool = False,
         least_score: float | None = None,
     ) -> Detection:
-        least_score = least_score or LEAST_SCORE
-        viewer = Viewer(
-            self.cells,
-            Pyramid(pixels),
-            min(least_score, _CANDIDATE_SCORE),
-            stalks,
-            labels=self.labels,
-        )
+        least_score = least_score or (LEAST_GRAIN_SCORE if stalks else LEAST_SCORE)
+        viewer = Viewer(self.cells, Pyramid(pixels), least_score, stalks, labels=self.labels)
+        if stalks and not scales:
+            return detect_plants(viewer, least_score)
         views = [viewer.look(scale) for scale in scales] or search(viewer)
-        outlines = in_context(merge(views))
-        return Detection(
-            outlines[outlines.score >= least_score], (views[0].scale,), views[0].stalks
-        )
+        outlines = merge(pixels, views)
+        if scales:  # this may be any small part of a frame, with nothing to compare
+            outlines = outlines[outlines.score >= least_score]
+        else:
+            outlines = in_context(pixels, outlines, least_score)
+        return Detection(outlines, (views[0].scale,), views[0].stalks)
 
     def cells(self, pixels: np.ndarray) -> np.ndarray:
         return self.session.run(None, {"pixels": pixels[None]})[0][0]

@@ -17,16 +17,21 @@ _SMALLEST_SEED_PX = 6.0
 _MOST_LOOKS = 4
 
 
-def search(viewer: Viewer) -> list[View]:
-    """The views that between them show every object well. The main one comes first."""
+def survey(viewer: Viewer) -> list[View]:
+    """Cheap views of the whole photo, the finest first."""
     longest = int(viewer.pyramid.size.max())
-    scale = min(max(_SURVEY_PX / longest, 0.14), 1.5)
-    views = [viewer.look(scale)]
+    views = [viewer.look(min(max(_SURVEY_PX / longest, 0.14), 1.5))]
     while views[-1].scale * longest > 200:
         views.append(viewer.look(views[-1].scale / 4))
+    return views
+
+
+def search(viewer: Viewer) -> list[View]:
+    """The views that between them show every object well. The main one comes first."""
+    views = survey(viewer)
     main = _look_closer(viewer, views)
     # Only the finest of seeds escape the survey, so only a bare photo is searched again.
-    if scale < 0.3 and (main is None or len(_seeds(main)) < 3):
+    if views[0].scale < 0.3 and (main is None or len(_seeds(main)) < 3):
         views.append(viewer.look(0.4))
         main = _look_closer(viewer, views) or main
     main = main or views[0]

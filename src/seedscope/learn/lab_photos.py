@@ -80,14 +80,14 @@ class LabPhoto:
         cls, photo: LabelledPhoto, detector: Detector, classes: Sequence[str], file: Path
     ) -> LabPhoto:
         pixels = read_photo(photo.path).pixels
-        detection = detector.detect(pixels, stalks=True, least_score=_FAINTEST)
+        detection = detector.detect(pixels, least_score=_FAINTEST)
         outlines = targets_for(photo, pixels, detection.outlines, classes)
         scale = 1500 / max(photo.size)
         if photo.shapes:
             scale = _KEPT_WIDTH_PX / np.quantile(outlines.ellipses.width, 0.1)
         size = np.maximum(np.rint(np.multiply(photo.size, min(scale, 1))), 1).astype(int)
         np.save(file, cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA))
-        mask = detection.stalks
+        mask = detector.detect(pixels, stalks=True).stalks
         assert mask is not None
         stalks = (np.argwhere(mask > 127)[:, ::-1] + 0.5) * size / mask.shape[::-1]
         return cls(file, outlines.moved(size / photo.size), stalks.astype(np.float32))

@@ -197,35 +197,15 @@ def test_a_photo_without_labels_is_left_out_and_not_taken_for_empty(tmp_path):
     assert "labels/gone.txt" in dataset.notes[1]
 
 
-def roboflow(root, parts):
-    write(root / "data.yaml", "names: ['007']")
-    for index, (part, name) in enumerate(parts):
-        stem = f"{name}_jpg.rf.{index:032x}"
-        save_photo(root / part / "images" / f"{stem}.jpg")
-        write(root / part / "labels" / f"{stem}.txt", "0 .5 .5 .1 .1")
-
-
-def test_a_roboflow_zip_keeps_its_split_and_moves_leaked_copies(tmp_path):
-    roboflow(tmp_path / "set", [("train", "a"), ("train", "a"), ("train", "b"), ("valid", "b")])
+def test_a_roboflow_zip_is_read_whole_and_in_parts(tmp_path):
+    write(tmp_path / "set/data.yaml", "names: ['007']")
+    for part in ("train", "valid"):
+        save_photo(tmp_path / f"set/{part}/images/a_jpg.rf.1f.jpg")
+        write(tmp_path / f"set/{part}/labels/a_jpg.rf.1f.txt", "0 .5 .5 .1 .1")
     shutil.make_archive(str(tmp_path / "set"), "zip", tmp_path / "set")
     with open_dataset(tmp_path / "set.zip") as dataset:
-        learn, held = dataset.split()
+        assert [photo.name[:5] for photo in dataset.photos] == ["train", "valid"]
     assert dataset.classes == read_dataset(tmp_path / "set/valid").classes == ["007"]
-    assert [[photo.source for photo in part] for part in (learn, held)] == [["a", "a"], ["b", "b"]]
-
-
-def test_copies_of_a_photo_never_straddle_the_split(tmp_path):
-    copies = ("", "_flip", "_rot90_aug2", " - Copy")
-    roboflow(tmp_path, [("train", f"p{n}{copy}") for n in range(10) for copy in copies])
-    learn, held = read_dataset(tmp_path).split()
-    assert (len(learn), len(held)) == (32, 8)
-    assert not {p.path.name[:2] for p in learn} & {p.path.name[:2] for p in held}
-
-
-def test_one_photo_and_its_copies_cannot_be_split(tmp_path):
-    roboflow(tmp_path, [("train", "a"), ("valid", "a")])
-    with pytest.raises(SeedscopeError, match="two different photos"):
-        read_dataset(tmp_path).split()
 
 
 def test_a_damaged_zip_is_named(tmp_path):

@@ -6,20 +6,31 @@ from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
 from seedscope.outlines import POINTS, resample, unit_circle
 
 _SIDE = 40
 """Each box is looked at as a square of this many pixels, with a rim round it."""
-_RIM = 4
+_RIM = 7
 _X, _Y = (np.mgrid[: _SIDE + 2 * _RIM, : _SIDE + 2 * _RIM][::-1] + 0.5 - _RIM) / (_SIDE / 2) - 1
-_LEANS = np.sin(np.linspace(-1.3, 1.3, 27))
-_RADII = np.stack([np.sqrt((_X**2 + _Y**2 - 2 * r * _X * _Y) / (1 - r**2)) for r in _LEANS])
+_MIDDLE = np.hypot(_X, _Y) < 0.4
+_OUTSIDE = np.maximum(abs(_X), abs(_Y)) > 1.1
+_ELLIPSES = np.array(
+    [
+        unit_circle() @ np.linalg.cholesky([[1, lean], [lean, 1]]).T
+        for lean in np.sin(np.linspace(-1.3, 1.3, 27))
+    ]
+)
 """The ellipses that touch all four sides of a square differ only in how far they lean."""
-_INSIDE = (_RADII < 1).reshape(len(_LEANS), -1).astype(np.float32)
-_MIDDLE = np.hypot(_X, _Y) < 0.25
-_OUTSIDE = np.maximum(abs(_X), abs(_Y)) > 1
+_RADII = np.linspace(0.6, 1.3, 15)
+_RAYS = ((_ELLIPSES[:, :, None] * _RADII[:, None] + 1) * (_SIDE / 2) + _RIM).astype(int)
+"""(ellipses, POINTS, radii, 2) pixels across the edge of each."""
+_FIT = np.select([_RADII < 0.96, _RADII > 1.04], [1 / 8, -0.5 / 6])
+"""A good ellipse has seed inside its edge, and where no neighbour lies, ground outside."""
+_HUE_FIRST = (np.eye(3) - 0.7 / 3).astype(np.float32)
+"""Weakens differences of brightness, such as shadows."""
 
 
 def boxes_of(points: np.ndarray) -> np.ndarray:
@@ -64,27 +75,31 @@ def outlines_in_boxes(pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         to_photo = np.column_stack([np.diag(step), origin + step / 2 - 0.5])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         crop = cv2.warpAffine(pixels, to_photo, _X.shape, None, flags, cv2.BORDER_REPLICATE)
-        outline[:] = resample(_trace(cv2.GaussianBlur(crop, (3, 3), 0)) * step + origin)
+        edge = _trace(_seed_mask(cv2.GaussianBlur(crop, (3, 3), 0)))
+        outline[:] = resample(box[:2] + (edge + 1) / 2 * _sides(box[None]))
     return outlines
 
 
-def _trace(crop: np.ndarray) -> np.ndarray:
-    # Along the line from the ground's colour to the seed's, any seed is the brighter one.
-    contrast = crop[_MIDDLE].mean(axis=0) - crop[_OUTSIDE].mean(axis=0)
-    grey = np.zeros(_X.shape, np.uint8)
-    cv2.normalize(crop @ contrast, grey, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    seed = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1] > 0
-    # Neighbours reach into the box's corners. The best ellipse holds much seed and little ground.
-    best = (_INSIDE @ np.where(seed, 1, -4).ravel().astype(np.float32)).argmax()
-    mask = seed & (_RADII[best] < 1.2) & ~_OUTSIDE
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    contour = max(contours, key=cv2.contourArea, default=None)
-    if contour is not None and cv2.contourArea(contour) > 0.7 * _INSIDE[best].sum():
-        # Contours run through the centres of the edge pixels, half a pixel inside the edge.
-        points = contour[:, 0] + 0.5
-        outward = points - points.mean(axis=0)
-        return points + 0.5 * outward / np.maximum(np.hypot(*outward.T), 1)[:, None]
-    # A mottled seed falls apart under one threshold.
-    lean = _LEANS[best] if seed[_MIDDLE].mean() > 0.8 else 0
-    ellipse = unit_circle() @ np.linalg.cholesky([[1, lean], [lean, 1]]).T
-    return (ellipse + 1) * (_SIDE / 2) + _RIM
+def _seed_mask(crop: np.ndarray) -> np.ndarray:
+    """Where the colour is unlike the ground's, be it lighter or darker."""
+    colours = cv2.transform(crop.astype(np.float32), _HUE_FIRST)
+    rim = colours[_OUTSIDE][::3]
+    # Neighbours fill much of the rim, and look like the seed.
+    unlike = np.linalg.norm(rim - np.median(colours[_MIDDLE], axis=0), axis=1)
+    ground = np.median(rim[unlike >= 0.5 * np.quantile(unlike, 0.8)], axis=0)
+    distance = np.linalg.norm(colours - ground, axis=2)
+    # Capped, or the threshold would part a highlight from the rest of the seed.
+    cap = max(float(np.median(distance[_MIDDLE])), 1)
+    grey = (np.minimum(distance / cap, 1) * 255).astype(np.uint8)
+    return cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
+
+
+def _trace(mask: np.ndarray) -> np.ndarray:
+    """The mask's edge near the ellipse that fits it best, with the box from -1 to 1."""
+    rays = mask[_RAYS[..., 1], _RAYS[..., 0]]
+    best = (rays.mean(axis=1) @ _FIT).argmax()
+    steps = rays[best].sum(axis=1)
+    radius = _RADII[0] + (steps - 0.5) * (_RADII[1] - _RADII[0])
+    # A ray that runs on into a neighbour, or finds no seed, stays on the ellipse.
+    radius[(steps == 0) | (steps >= len(_RADII) - 1)] = 1
+    return (_ELLIPSES[best] * uniform_filter1d(radius, 5, mode="wrap")[:, None]).clip(-1, 1)

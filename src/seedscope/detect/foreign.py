@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -37,12 +38,19 @@ class ForeignDetector:
         path: Path,
         shipped: Callable[[], Detector],
     ) -> None:
-        """The `shipped` detector is asked for stalks, which no box detector gives."""
+        """The `shipped` detector is asked for stalks, which no box detector gives.
+
+        The lines of a .names file beside the model name its classes, and count in its checksum.
+        """
         self.checksum, self.provider = checksum, session.get_providers()[0]
         self._session, self._shipped = session, shipped
         self._two_stage = [len(port.shape) for port in session.get_outputs()[:3]] == [2, 1, 1]
         try:
             self._read_description()
+            if (listed := path.with_suffix(".names")).is_file():
+                text = listed.read_text("utf-8-sig")
+                self._names = dict(enumerate(map(str.strip, text.splitlines())))
+                self.checksum = hashlib.sha256((checksum + text).encode()).hexdigest()
             self._boxes(np.zeros((_USUAL_SIDE_PX, _USUAL_SIDE_PX, 3), np.uint8))
         except Exception as error:  # ONNX Runtime's errors share no other base class
             raise UsageError(
@@ -62,9 +70,8 @@ class ForeignDetector:
         if all(isinstance(side, int) for side in shape[-2:]):
             self._size = np.array(shape[:-3:-1])
         elif not self._two_stage:
-            self._size = np.resize(ast.literal_eval(notes.get("imgsz", f"{_USUAL_SIDE_PX}")), 2)[
-                ::-1
-            ]
+            stated = ast.literal_eval(notes.get("imgsz", f"{_USUAL_SIDE_PX}"))
+            self._size = np.resize(stated, 2)[::-1]
         names = ast.literal_eval(notes.get("names", "{}"))
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
         self._names = {int(number): str(name) for number, name in pairs}
@@ -82,7 +89,7 @@ class ForeignDetector:
         sure = boxes.score >= (least_score or LEAST_SCORE)
         rows = np.flatnonzero(sure & (corners[:, 2:] - corners[:, :2] >= 2).all(axis=1))
         rows = rows[_one_box_a_seed(corners[rows], boxes.score[rows])]
-        labels = [self._names.get(number, f"class {number}") for number in boxes.label[rows]]
+        labels = [self._names.get(number) or f"class {number}" for number in boxes.label[rows]]
         outlines = replace(
             Outlines.certain(outlines_in_boxes(pixels, corners[rows]), [*map(kind_of, labels)]),
             score=boxes.score[rows],

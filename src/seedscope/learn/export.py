@@ -23,23 +23,30 @@ _STATE = "seedscope_state"
 _DESIGN_KEY = "seedscope_design"
 
 
-def to_onnx(network: Network) -> onnx.ModelProto:
-    """The graph from (1, H, W, 3) uint8 `pixels` to `cells`, marked as one of ours."""
-    network = copy.deepcopy(network).cpu().eval()
-    example = torch.zeros(1, 2 * head.GRID, 2 * head.GRID, 3, dtype=torch.uint8)
-    file = BytesIO()
+def traced(
+    network: torch.nn.Module, example: torch.Tensor, axes: dict[str, dict[int, str]]
+) -> bytes:
+    """An ONNX file's bytes. `axes` names the input and then the output, and their free axes."""
+    file, (source, result) = BytesIO(), axes
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.onnx.export(
-            network,
+            copy.deepcopy(network).cpu().eval(),
             (example,),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=17,
-            input_names=["pixels"],
-            output_names=["cells"],
-            dynamic_axes={"pixels": {1: "height", 2: "width"}, "cells": {2: "rows", 3: "columns"}},
+            input_names=[source],
+            output_names=[result],
+            dynamic_axes=axes,
         )
-    model = onnx.load_from_string(file.getvalue())
+    return file.getvalue()
+
+
+def to_onnx(network: Network) -> onnx.ModelProto:
+    """The graph from (1, H, W, 3) uint8 `pixels` to `cells`, marked as one of ours."""
+    example = torch.zeros(1, 2 * head.GRID, 2 * head.GRID, 3, dtype=torch.uint8)
+    axes = {"pixels": {1: "height", 2: "width"}, "cells": {2: "rows", 3: "columns"}}
+    model = onnx.load_from_string(traced(network, example, axes))
     design = network.design
     notes = {
         head.FORMAT_KEY: str(head.FORMAT),

@@ -78,7 +78,7 @@ def fine_tune(
         for number, photo in enumerate([*learn, *held_out]):
             progress(Progress(_READING_SHARE * number / len(labelled.photos), "Reading the photos"))
             prepared.append(LabPhoto.prepare(photo, detector, classes, work / f"{number}.npy"))
-        before = _scores(options.model, held_out, classes)
+        before = scores_of(options.model, held_out, classes)
         lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :], classes)
         trainer = Trainer(network, seconds, work / "last.pt", clock=clock, pretrained=pretrained)
         # From nothing, the held-out loss can stall long before the simulated scenes are learned.
@@ -89,7 +89,7 @@ def fine_tune(
 
         progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Scoring the new model"))
         _export(rounds.best_network(), lessons, work / "new.onnx")
-        after = _scores(work / "new.onnx", held_out, classes)
+        after = scores_of(work / "new.onnx", held_out, classes)
     (work / "new.onnx").replace(out)
     for folder in out.parent.glob(f".{glob.escape(out.name)}.{'?' * len(run)}.training"):
         shutil.rmtree(folder)
@@ -129,7 +129,9 @@ def _fingerprint(dataset: Dataset, *choices: object) -> str:
     return digest.hexdigest()[:10]
 
 
-def _scores(model: Path | None, photos: Sequence[LabelledPhoto], classes: Sequence[str]) -> Scores:
+def scores_of(
+    model: Path | None, photos: Sequence[LabelledPhoto], classes: Sequence[str]
+) -> Scores:
     settings = Settings(model=model)
     return Scores.of([compare(read_photo(p.path), p, settings, classes) for p in photos])
 

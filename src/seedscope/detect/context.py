@@ -1,9 +1,75 @@
-"""What the whole photo says about each object: the network sees only a window of it."""
+"""What the whole photo says about each object: the network sees only a window of it.
+
+An object is doubted for being alone of its sort, far smaller or fainter than the sample's seeds, or
+on another surface. Doubt only lowers its score, so one clear odd seed still counts.
+"""
 
 from __future__ import annotations
 
-from seedscope.outlines import Outlines
+from dataclasses import replace
+
+import numpy as np
+
+from seedscope.detect.decoding import sigmoid
+from seedscope.detect.looks import Looks, distance
+from seedscope.outlines import Kind, Outlines
+
+_SURE = 0.6
+_ALONE, _SMALL, _FAINT, _ELSEWHERE = 0.8, 2.5, 3.0, 3.0
+"""The most that each doubt takes from the logit of a score."""
+_DUST = 1.1
+"""Doubted objects are foreign matter down to this log size below the seeds, and then dust."""
 
 
-def in_context(outlines: Outlines) -> Outlines:
-    return outlines
+def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outlines:
+    """The objects that score at least this much once they are compared with each other."""
+    sure = (outlines.score > _SURE) & (outlines.kind <= Kind.BROKEN)
+    if not sure.any():
+        return outlines[outlines.score > max(_SURE, least_score)]
+    looks, score = Looks.of(pixels, outlines), outlines.score.clip(1e-3, 1 - 1e-3)
+    peers = looks.peers(sure)
+    likeness = looks.likeness(peers)
+    # The sample is the sort that makes up the most, by number and by size.
+    bulk = likeness[peers] @ (score**4 * np.exp(looks.size))[peers]
+    sample = peers[likeness[peers, bulk.argmax()] > 0.05]
+
+    likeness[peers, np.arange(len(peers))] = 0
+    kin = likeness.sum(axis=1)
+    kin_score = likeness @ score[peers] / (kin + 1e-6)
+    kin *= sure.sum() / len(peers)
+    # Several objects that are alike and all as clear as seeds are a second species.
+    unproven = 1 - _ramp(kin, 0.5, 2.5) * _ramp(kin_score / np.median(score[sample]), 0.85, 0.95)
+
+    smaller = np.median(looks.size[sample]) - looks.size
+    absent = _FAINT * _faintness(looks, sample) + _ELSEWHERE * _strangeness(looks, sample)
+    absent *= unproven * _ramp(len(sample), 1, 4)
+    odd = _ALONE * np.exp(-kin) + _SMALL * unproven * _ramp(smaller, 0.3, 1.3)
+
+    logit, disc = np.log(score / (1 - score)), outlines.kind == Kind.DISC
+    as_seed = np.where(disc, score, sigmoid(logit - absent - odd))
+    as_matter = sigmoid(logit - absent) * (smaller < _DUST)
+    matter = (as_seed < least_score) & (as_matter > max(_SURE, least_score))
+    kinds = np.where(
+        matter[:, None], np.eye(len(Kind), dtype=np.float32)[Kind.FOREIGN], outlines.kinds
+    )
+    score = np.where(matter, as_matter, as_seed).astype(np.float32)
+    return replace(outlines, score=score, kinds=kinds)[score >= least_score]
+
+
+def _faintness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+    """1 for a stain, or for a gap between seeds through which the surface shows."""
+    surface = np.median(looks.ground[sample], axis=0)
+    contrast = np.minimum(distance(looks.colour, looks.ground), distance(looks.colour, surface))
+    local = np.minimum(contrast, distance(looks.colour, looks.around))
+    return _ramp(local / (np.median(local[sample]) + 1), 0.7, 0.3)
+
+
+def _strangeness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+    """1 for what lies on a surface that none of the sample lies on, such as a label."""
+    rows = sample[:: len(sample) // 24 + 1]
+    known = np.concatenate([looks.around[rows], looks.ground[rows], looks.colour[rows]])
+    return _ramp(distance(looks.around[:, None], known).min(axis=1), 18, 40)
+
+
+def _ramp(value: np.ndarray | int, low: float, high: float) -> np.ndarray:
+    return np.clip((value - low) / (high - low), 0, 1)

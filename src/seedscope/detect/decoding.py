@@ -7,9 +7,11 @@ import numpy as np
 
 from seedscope.detect import head
 from seedscope.kinds import with_labels
-from seedscope.outlines import Ellipses, Outlines
+from seedscope.outlines import Ellipses, Kind, Outlines
 
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
+_DISC_STRETCH = 0.1
+"""Half the log aspect ratio from which an object is ever less likely to be a disc."""
 _SAME_OBJECT = 0.62
 """Two centres nearer than this, in radii of the ellipses, are one object's."""
 
@@ -46,6 +48,8 @@ def decode(
     weights = (weights / weights.sum(axis=1, keepdims=True))[:, None]
     said, centre = (weights @ votes)[:, 0], (weights @ centres)[:, 0]
     points = head.decode_points(centre, head.decode_shape(said[:, head.SHAPE]), said[:, head.RAYS])
+    stretch = np.hypot(*said[:, head.SHAPE][:, 1:].T)
+    said[:, head.KINDS.start + Kind.DISC] -= (stretch / _DISC_STRETCH) ** 2
     outlines = Outlines(
         points=points,
         score=scores[:, 4],

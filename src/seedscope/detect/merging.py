@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.detect.decoding import centres_inside, without_doubles
+from seedscope.detect.looks import Looks
 from seedscope.detect.views import View
-from seedscope.outlines import Outlines
+from seedscope.outlines import Kind, Outlines
 
 
-def merge(views: list[View]) -> Outlines:
+def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
     """Each object as the view that suits its size saw it. The main view comes first."""
     main = views[0].scale
     parts, ranks = [], []
@@ -22,7 +23,7 @@ def merge(views: list[View]) -> Outlines:
         ranks.append((view.outlines.score * fit)[trusted])
     outlines, rank = Outlines.join(parts), np.concatenate(ranks)
     source = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    keep = _without_nesting(outlines, rank, source)
+    keep = _without_nesting(pixels, outlines, rank, source)
     outlines = outlines[keep]
     return outlines[without_doubles(outlines, rank[keep])]
 
@@ -32,13 +33,25 @@ def _fit(width_px: np.ndarray) -> np.ndarray:
     return np.interp(width_px, [3.5, 8.5, 30, 64], [0, 1, 1, 0])
 
 
-def _without_nesting(outlines: Outlines, rank: np.ndarray, source: np.ndarray) -> np.ndarray:
+def _without_nesting(
+    pixels: np.ndarray, outlines: Outlines, rank: np.ndarray, source: np.ndarray
+) -> np.ndarray:
     """Settle each large object with small ones inside: a clump of seeds, or a seed with spots."""
-    outer, inner, _ = centres_inside(outlines.ellipses, 0.9)
     area, count = outlines.ellipses.area, len(outlines)
+    if not source.any():
+        return np.ones(count, bool)
+    outer, inner, _ = centres_inside(outlines.ellipses, 0.9)
     nested = (source[outer] != source[inner]) & (area[outer] > 1.8 * area[inner])
     outer, inner = outer[nested], inner[nested]
     filled = np.bincount(outer, area[inner] * rank[inner], count) / area
     keep = filled < 0.55 * rank
+    if len(outer):
+        # A spot is seldom just like the seeds that lie free, and a clump is seldom like another.
+        looks, sure = Looks.of(pixels, outlines), outlines.score > 0.6
+        free = sure & (np.bincount(np.concatenate([inner, outer]), minlength=count) == 0)
+        usual = np.minimum(looks.likeness(looks.peers(free)).sum(axis=1) / 2, 1) * outlines.score
+        keep &= (
+            np.bincount(outer, usual[inner], count) < 0.55 + usual + outlines.kinds[:, Kind.DISC]
+        )
     keep[inner[keep[outer] & (outlines.score[outer] > 0.5)]] = False
     return keep

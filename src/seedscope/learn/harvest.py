@@ -12,6 +12,7 @@ from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.images import PHOTO_SUFFIXES, read_photo
 from seedscope.measure.edges import snap
+from seedscope.measure.single import outline_single
 from seedscope.outlines import Kind, Outlines
 from seedscope.simulate.chance import fixed_point
 from seedscope.simulate.cutouts import Cutout, Cutouts
@@ -28,13 +29,14 @@ def harvest(detector: Detector, photos: Sequence[Path], crops: Sequence[Path]) -
         outlines = detector.detect(pixels, least_score=0.35).outlines
         clean = snap(pixels, outlines[_clean(outlines)][:_MOST_A_SORT])
         sorts.append([Cutout.of(pixels, points) for points in clean.points])
-        grounds.append(_painted_out(pixels, outlines))
+        # Crumbs stay, and are learnt as no seed.
+        grounds.append(_painted_out(pixels, outlines[_relative_size(outlines) > -0.8]))
     for folder in crops:
         sorts.append([])
         for path in _images(folder)[:_MOST_A_SORT]:
             pixels = read_photo(path).pixels
-            if len(outlines := detector.detect(pixels).outlines) == 1:
-                sorts[-1].append(Cutout.of(pixels, snap(pixels, outlines).points[0]))
+            single = snap(pixels, outline_single(pixels))
+            sorts[-1] += [Cutout.of(pixels, points) for points in single.points]
     return Cutouts([sort for sort in sorts if len(sort) >= 4], grounds)
 
 
@@ -44,11 +46,15 @@ def _images(folder: Path) -> list[Path]:
 
 def _clean(outlines: Outlines) -> np.ndarray:
     """Sure, whole seeds of the usual size, with enough pixels and no close neighbour."""
-    width = outlines.ellipses.width
     clean = (outlines.score > 0.7) & (outlines.visible > 0.9) & (outlines.kind == Kind.SEED)
-    clean &= (width > 14) & (np.abs(np.log(width / np.median(width))) < 0.45)
+    clean &= (outlines.ellipses.width > 14) & (np.abs(_relative_size(outlines)) < 0.45)
     clean[centres_inside(outlines.ellipses, 1.9)[0]] = False
     return clean
+
+
+def _relative_size(outlines: Outlines) -> np.ndarray:
+    size = np.log(outlines.ellipses.width)
+    return size - np.median(size)
 
 
 def _painted_out(pixels: np.ndarray, outlines: Outlines) -> np.ndarray:

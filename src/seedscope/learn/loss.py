@@ -12,7 +12,7 @@ from seedscope.learn.network import Labeller, Network
 from seedscope.learn.targets import Batch
 
 _DENSE = [head.SCORE, head.COVER, *range(head.STALK.start, head.STALK.stop)]
-_KIND_WEIGHTS = (1.0, 2.0, 3.0, 12.0)
+_KIND_WEIGHTS = (1.0, 2.0, 3.0, 5.0)
 """Nearly all objects are whole seeds, so the rarer kinds need more weight to be learnt."""
 _LABEL_WEIGHT = 2
 _CELLS_A_UNIT = 40

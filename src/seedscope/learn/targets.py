@@ -60,6 +60,9 @@ def augment(scene: Scene, rng: np.random.Generator) -> Scene:
     mixing = np.eye(3) * saturation + (1 - saturation) / 3
     if saturation:
         mixing += rng.normal(0, 0.035, (3, 3))
+    if rng.random() < 0.12:  # coloured lamps, under which a channel may be empty or clipped
+        mixing = mixing[rng.permutation(3)] * np.exp(rng.normal(0, (0.15, 0.6, 1.1)))[:, None]
+        mixing = mixing[rng.permutation(3)]
     gamma, black = np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.03)
     curve = np.linspace(0, 1, 256) ** gamma * np.exp(rng.normal(0, 0.1)) * (1 - black) + black
     pixels = cv2.LUT(cv2.transform(pixels, mixing), (curve.clip(0, 1) * 255).astype(np.uint8))

@@ -54,7 +54,7 @@ def random_photograph(scene: np.ndarray, rng: Rng, seed_width_px: float) -> np.n
         scene = np.minimum(scene, knee + (scene - knee) * rng.uniform(0.15, 0.5))
     if rng.random() < 0.1:
         streak = np.zeros((9, 9), np.float32)
-        reach = rotation(rng.uniform(0, np.pi))[:, 0] * min(4, seed_width_px * rng.uniform(0, 0.3))
+        reach = rotation(rng.uniform(0, np.pi))[:, 0] * min(4, seed_width_px * rng.uniform(0, 0.35))
         start, end = np.rint([4 - reach, 4 + reach]).astype(int).tolist()
         cv2.line(streak, start, end, 1.0)
         scene = cv2.filter2D(scene, -1, streak / streak.sum())

@@ -35,13 +35,22 @@ def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) ->
     """Paper, cloth, rubber, wood or concrete, with a texture too fine or faint to be seeds."""
     texture = log_uniform(rng, 0.002, 0.04) * clouds(rng, shape, log_uniform(rng, 20, 200))
     sort = pick(
-        rng, {"smooth": 5, "grainy": 3, "woven": 1.5, "streaked": 1, "ruled": 1, "rough": 1}
+        rng,
+        {
+            "smooth": 5,
+            "grainy": 3,
+            "woven": 1.5,
+            "mesh": 1.5,
+            "streaked": 1,
+            "ruled": 1,
+            "rough": 1.5,
+        },
     )
     if sort == "grainy":
         cell = log_uniform(rng, 1, max(1.5, seed_px * 0.4))
-        texture += log_uniform(rng, 0.008, 0.07) * clouds(rng, shape, cell)
+        texture += log_uniform(rng, 0.008, 0.12) * clouds(rng, shape, cell)
     elif sort == "rough":
-        texture += log_uniform(rng, 0.015, 0.06) * _fractal(shape, rng)
+        texture += log_uniform(rng, 0.015, 0.1) * _fractal(shape, rng)
     elif sort == "streaked":
         texture += log_uniform(rng, 0.01, 0.08) * _streaks(shape, rng)
     elif sort != "smooth":
@@ -50,6 +59,11 @@ def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) ->
             period = rng.uniform(0.35, 1) * max(3, seed_px * 0.7)
             weave = np.sin(along * (6.3 / period)) + np.sin(across * (6.3 / period)) * rng.random()
             texture += log_uniform(rng, 0.008, 0.06) * weave * (1 + 0.5 * clouds(rng, shape, 3))
+        elif sort == "mesh":
+            pace = 6.3 / max(3, seed_px * rng.uniform(0.5, 1.8))
+            holes = np.sin(along * pace) + np.sin(across * pace * rng.uniform(0.7, 1))
+            texture -= rng.uniform(0.06, 0.3) * np.clip(holes * 1.5, -0.3, 1)
+            texture += rng.uniform(0.01, 0.1) * np.abs(clouds(rng, shape, 1.5)) * (holes < 0)
         else:
             period = max(5, seed_px * log_uniform(rng, 0.4, 5))
             gap = np.abs(along % period - period / 2)
@@ -63,7 +77,7 @@ def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) ->
 
 def busy_surface(shape: Shape, rng: Rng) -> np.ndarray:
     """A floor, a table or a bench, which may well hold seed-sized blobs."""
-    make = pick(rng, {_terrazzo: 3, _blotches: 3, _wood: 1.5, _pattern: 1.5})
+    make = pick(rng, {_terrazzo: 2, _blotches: 3, _wood: 1.5, _pattern: 1.5})
     return make(shape, rng).astype(np.float32)
 
 
@@ -77,7 +91,7 @@ def _terrazzo(shape: Shape, rng: Rng) -> np.ndarray:
     chips = np.stack([np.cos(angle), np.sin(angle)], axis=2) * rng.uniform(0.6, 1.2, (count, 7, 1))
     chips *= size * np.exp(rng.normal(-0.2, 0.45, (count, 1, 1)))
     chips += rng.uniform(0, shape[::-1], (count, 1, 2))
-    contrast = rng.uniform(0.08, 0.3)
+    contrast = rng.uniform(0.06, 0.2)
     shades = base + contrast * rng.normal(rng.uniform(-0.5, 1), 0.6, (count, 1))
     shades = np.clip(shades + rng.normal(0, 0.02, (count, 3)), 0, 1) * 255
     for chip, shade in zip(fixed_point(chips), shades.tolist(), strict=True):

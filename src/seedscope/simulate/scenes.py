@@ -100,6 +100,9 @@ def _ground(
         ground = cutouts.ground(shape, rng)
     else:
         ground = plain_surface(shape, colour, seed_px, rng)
+        if rng.random() < 0.15:
+            marks = busy_surface(shape, rng)
+            ground += (marks - marks.mean(axis=(0, 1))) * rng.uniform(0.15, 0.5)
     if rng.random() < (0.6 if empty or seed_px < 7 else 0.25):
         other = plain_surface(shape, surface_colour(rng), seed_px, rng)
         ground, free = frame(

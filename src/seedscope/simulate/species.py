@@ -144,6 +144,7 @@ def _any_species(rng: Rng) -> Species:
             length_mm=max(crop.width_mm, crop.length_mm * rng.uniform(0.78, 1.4)),
             colour=seed_colour(rng) if rng.random() < 0.3 else as_colour(tinted),
             awn=crop.awn or sometimes(rng, 0.2 * (crop.ribs > 0.1), 0.1, 1.0),
+            lumps=crop.lumps * log_uniform(rng, 0.7, 4 if crop.lumps < 0.02 else 1.3),
             mottle=crop.mottle * log_uniform(rng, 0.5, 3),
         )
     aspect = 1 + log_uniform(rng, 0.03, 1) if rng.random() < 0.55 else log_uniform(rng, 1.5, 6)

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 
 import seedscope
@@ -25,13 +24,13 @@ from seedscope.labels.datasets import Dataset, open_dataset
 from seedscope.labels.shapes import LabelledPhoto
 from seedscope.labels.splitting import split
 from seedscope.learn.designs import OUR_NETWORK, Design
-from seedscope.learn.export import load_network, save_model, to_onnx
+from seedscope.learn.export import load_network, save_model
 from seedscope.learn.lab_photos import LabPhoto
 from seedscope.learn.lessons import Lessons
 from seedscope.learn.loop import Trainer
 from seedscope.learn.network import Network
 from seedscope.learn.outcome import Outcome, Progress
-from seedscope.learn.quantise import quantise
+from seedscope.learn.quantise import save_quantised
 from seedscope.learn.rounds import Rounds
 from seedscope.settings import Settings
 
@@ -137,12 +136,11 @@ def scores_of(
 
 
 def _export(network: Network, lessons: Lessons, path: Path) -> None:
-    graph = to_onnx(network)
     # Eight bits suit plain convolutions, and not the gates and attention of the other networks.
     if network.design.network == OUR_NETWORK:
-        quantise(graph, lessons.pictures(), path)
-        graph = onnx.load_from_string(path.read_bytes())
-    save_model(network, path, graph)
+        save_quantised(network, lessons.pictures(), path)
+    else:
+        save_model(network, path)
 
 
 def _one_sided_classes(

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+
+from seedscope.learn.export import save_model, to_onnx
+from seedscope.learn.network import Network
 
 
 class _Pictures(CalibrationDataReader):
@@ -18,8 +22,15 @@ class _Pictures(CalibrationDataReader):
         return next(self._inputs, None)
 
 
-def quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) -> None:
-    """Write the copy, with each layer's range taken from the given pictures."""
+def save_quantised(network: Network, pictures: Iterable[np.ndarray], path: Path) -> None:
+    """Write a model file that runs in 8 bits, with each layer's range taken from the pictures."""
+    with TemporaryDirectory() as folder:
+        graph = Path(folder) / "graph.onnx"
+        _quantise(to_onnx(network), pictures, graph)
+        save_model(network, path, onnx.load_from_string(graph.read_bytes()))
+
+
+def _quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) -> None:
     # The head's channels differ too much in range to share 256 levels.
     last = model.graph.node[-1]
     joined = last.input if last.op_type == "Concat" else ()

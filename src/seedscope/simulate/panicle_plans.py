@@ -28,10 +28,16 @@ class Habit:
     """Radians between a primary branch and the rachis."""
     give: float = 0.8
     """How far a pedicel lets its grain slide off another."""
+    stagger: float = 0.42
+    """How far grains sit to the side of their stalk. With little, they form a tight chain."""
+    crinkle: float = 0.25
+    """The most by which a branch waves near its node."""
 
 
 HABITS = {
-    "spread": Habit((65, 110), (6, 13), (0.5, 4.5), (0.55, 1.0), (2.3, 4.2), (0.6, 1.1)),
+    "spread": Habit(
+        (65, 110), (6, 13), (0.5, 4.5), (0.55, 1.0), (2.3, 4.2), (0.6, 1.1), crinkle=0.6
+    ),
     "loose": Habit((70, 115), (7, 13), (0.0, 2.2), (0.8, 1.2), (2.2, 3.8), (0.17, 0.42)),
     "normal": Habit((55, 95), (8, 14), (1.0, 3.0), (0.7, 1.0), (2.0, 3.6), (0.05, 0.13)),
     "dense": Habit((42, 72), (9, 17), (2.0, 4.2), (0.55, 0.8), (1.9, 2.8), (0.0, 0.035)),
@@ -143,14 +149,14 @@ class _Plant:
     def __init__(self, rng: np.random.Generator, habit: Habit) -> None:
         self.rng = rng
         self.spread = habit.splay[0] > 0.5
-        self.give = habit.give
+        self.give, self.stagger = habit.give, habit.stagger
         self.vigour = rng.random()
         self.aspect = rng.uniform(*habit.aspect)
         self.spacing = self.aspect * rng.uniform(*habit.spacing)
         self.secondaries = self.by_vigour(habit.secondaries)
         self.thickness = rng.uniform(0.08, 0.2) if self.spread else rng.uniform(0.14, 0.32)
         self.flare = rng.uniform(0.08, 0.35) if self.spread else rng.uniform(0.03, 0.2)
-        self.crinkle = rng.uniform(0, 0.6 if self.spread else 0.25)
+        self.crinkle = rng.uniform(0, habit.crinkle)
         self.grains_on_top = rng.uniform(-0.1, 0.25)
         self.stalks: list[Stalk] = []
         self.grains: list[tuple[np.ndarray, ...]] = []
@@ -225,7 +231,7 @@ class _Plant:
         side = np.abs(side) * rng.choice([-1, 1]) if rng.random() < 0.35 else side
         seat[0], side[0] = steps, 0
         forward = np.exp(1j * np.interp(seat, along[1:], heading))
-        base = np.interp(seat, along, path) + 0.42j * side * forward
+        base = np.interp(seat, along, path) + 1j * self.stagger * side * forward
         span = forward * np.exp(1j * self.flare * (side + rng.normal(0, 0.35, count)))
         span *= self.aspect * rng.normal(1, 0.045, count)
         layers = layer + rng.normal(self.grains_on_top, 0.2, count)

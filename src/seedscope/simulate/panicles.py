@@ -32,6 +32,8 @@ class Look:
     tint: tuple[float, float, float] = (1, 1, 1)
     awn: float = 0.0
     """In grain lengths."""
+    edge_on: float = 0.55
+    """The most width, as a share, that a grain loses by lying on its edge."""
     opacity: float = 1.0
     """Under 1 on a light box, where overlapping grains are darker than single ones."""
 
@@ -60,14 +62,16 @@ def lay_panicle(canvas: Canvas, plan: Plan, look: Look, rng: Rng, sprites: int =
         replace(husk, opacity=look.opacity)
         for husk in husk_sprites(sprites, sprite_px, aspect, rng)
     ]
-    pile_px = width * sometimes(rng, 0.5, 0, 0.15)
+    pile_px = width * sometimes(rng, 0.4, 0, 0.15)
     ripeness = look.ripeness + look.unevenness * rng.normal(size=count)
     colours = _husk_colour(ripeness)
     colours += (_BLEACHED - colours) * look.pallor * rng.uniform(0.3, 1.3, (count, 1))
     tints = colours * look.tint * rng.normal(1.25, 0.07, (count, 1))
-    # A grain that lies on its edge looks narrower.
     across = (
-        width / sprite_px * rng.choice([-1, 1], count) * (1.12 - 0.55 * rng.beta(1.3, 3, count))
+        width
+        / sprite_px
+        * rng.choice([-1, 1], count)
+        * (1.12 - look.edge_on * rng.beta(1.3, 3, count))
     )
     along = lengths / (aspect * sprite_px)
     centres, angles = as_xy(plan.grain_centre), np.angle(-plan.grain_span)
@@ -96,18 +100,26 @@ def lay_panicle(canvas: Canvas, plan: Plan, look: Look, rng: Rng, sprites: int =
 
 def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float, back_lit: bool = False) -> None:
     """Draw what a window shows of any panicle or detached branch with grains this wide."""
-    spread = 14 if back_lit else 2
-    kind = pick(rng, {"spread": spread, "loose": 5, "normal": 3, "dense": 1.3, "branch": 1.5})
+    # Nobody could count a tight panicle from its silhouette.
+    kinds = {"spread": 14} if back_lit else {"spread": 2, "normal": 3, "dense": 1.3}
+    kind = pick(rng, {"loose": 5, "branch": 1.5, **kinds})
     if kind == "branch":
         plan = plan_branch(rng)
     else:
         habit = HABITS[kind]
         spacing = (habit.spacing[0] * 0.85, habit.spacing[1])
-        plan = plan_panicle(rng, replace(habit, spacing=spacing, give=rng.uniform(0.1, 0.8)))
-    focus = plan.axis[0] if rng.random() < 0.12 else rng.choice(plan.grain_base)
+        give, stagger = rng.uniform((0.05, 0.12), (0.7, 0.45))
+        habit = replace(habit, spacing=spacing, give=give, stagger=stagger)
+        plan = plan_panicle(rng, replace(habit, crinkle=habit.crinkle * 1.8))
+    places = {"neck": plan.axis[:1], "rachis": plan.axis, "grains": plan.grain_base}
+    focus = rng.choice(places[pick(rng, {"neck": 1, "rachis": 1, "grains": 6})])
     turn = width_px * np.exp(2j * np.pi * rng.random())
     x, y = rng.uniform(0.25, 0.75, 2) * canvas.shape[::-1]
-    look = Look.random(rng)
+    look = replace(Look.random(rng), edge_on=rng.uniform(0.3, 0.85))
+    if rng.random() < 0.45:  # young grains are hard to tell from their stalks
+        ripeness = rng.uniform(0.1, 0.45)
+        alike = _husk_colour(ripeness - rng.uniform(0, 0.15)) * rng.uniform(0.85, 1.05)
+        look = replace(look, ripeness=ripeness, stalk_colour=as_colour(alike))
     if back_lit:
         look = replace(
             look,

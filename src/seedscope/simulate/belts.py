@@ -89,11 +89,13 @@ def chute(
     mm_per_px: float = 0.16,
     lengths_a_frame: float = 1.5,
     seeds_a_frame: float = 3.0,
+    spread: float = 0.15,
     seed: int = 0,
 ) -> Iterator[Shot]:
     """Seeds that slide down the frame, each at its own speed, turning and passing one another.
 
-    They come in at half of `lengths_a_frame`, and the fastest reach it at the bottom.
+    They come in at half of `lengths_a_frame`, and the fastest reach it at the bottom. Their
+    speeds differ by up to `spread`, and they do not collide: a faster one passes over or under.
     """
     rng = np.random.default_rng(seed)
     width, height = size_px
@@ -101,11 +103,11 @@ def chute(
     length_px = species.length_mm / mm_per_px
     lot = Lot.of(species, species.width_mm / mm_per_px, rng, 8)
     ground = (1 + 0.03 * clouds(rng, (height, width), width / 2))[..., None] * (0.2, 0.22, 0.26)
-    top_speed = lengths_a_frame * length_px * rng.uniform(0.85, 1, count)
+    top_speed = lengths_a_frame * length_px * rng.uniform(1 - spread, 1, count)
     pull = 0.75 * top_speed**2 / (2 * (height + length_px))
     release = 1 + np.sort(rng.uniform(0, count / seeds_a_frame, count))
     start_x = _spaced(release * top_speed.mean() / 2, length_px, width, rng)
-    drift = rng.normal(0, 0.015, count) * top_speed
+    drift = rng.normal(0, spread / 10, count) * top_speed
     angle, spin = rng.uniform(0, 2 * np.pi, count), rng.normal(0, 0.04, count)
     sprite = rng.integers(len(lot.sprites), size=count)
     scale, tint = np.exp(rng.normal(0, [[lot.size_spread], [lot.colour_spread]], (2, count)))

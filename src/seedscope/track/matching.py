@@ -68,6 +68,20 @@ def pair_strays(
     return track[pairs], sighting[pairs]
 
 
+def may_be_parts(young: Tracks, tracks: Tracks) -> np.ndarray:
+    """Mask of the young tracks that lie on a confirmed one, or are small and close against it.
+
+    Where two seeds cross, each end of the lower one may pass for a seed.
+    """
+    known = np.flatnonzero(tracks.confirmed & (tracks.unseen <= _RECENT_FRAMES))
+    part, whole = nearest_pairs(young.place, KDTree(tracks.place[known]))
+    whole = known[whole]
+    shape, offset = tracks.shape[whole], young.place[part] - tracks.place[whole]
+    radii = np.sqrt(kalman.mahalanobis(offset, shape @ shape)[0])
+    small = young.length[part] < 0.8 * tracks.length[whole]
+    return np.bincount(part, radii < np.where(small, 2.0, 1.2), len(young)) > 0
+
+
 def nearest_pairs(points: np.ndarray, others: KDTree) -> tuple[np.ndarray, np.ndarray]:
     """Each of the points with its few nearest others, as two arrays of rows."""
     count = min(_CANDIDATES, others.n)

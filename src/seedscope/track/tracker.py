@@ -14,7 +14,14 @@ from scipy.spatial import KDTree
 from seedscope.outlines import Outlines
 from seedscope.track import kalman
 from seedscope.track.gates import Gate
-from seedscope.track.matching import MAHALANOBIS_GATE, assign, match, nearest_pairs, pair_strays
+from seedscope.track.matching import (
+    MAHALANOBIS_GATE,
+    assign,
+    match,
+    may_be_parts,
+    nearest_pairs,
+    pair_strays,
+)
 from seedscope.track.motion import Field, common_jolt, in_view
 from seedscope.track.sightings import Sightings, unlikeness
 from seedscope.track.tracks import Tracks
@@ -95,7 +102,7 @@ class Tracker:
         if len(new):
             born = self._newborn(sightings, new, frames)
             self._tracks += born
-            self._add_guesses(sightings, new[~born.entered], frames)
+            self._add_guesses(sightings, new[~born.entered & ~born.splinter], frames)
         return self._settle(row_of, self._proven(), self._lost())
 
     def finish(self) -> Step:
@@ -214,6 +221,7 @@ class Tracker:
         born.covariance[:, 2, 2] = born.covariance[:, 3, 3] = doubt
         before = born.place - frames * born.velocity
         born.entered = ~in_view(before, self._view) | (self._updates == 1)
+        born.splinter = ~born.entered & may_be_parts(born, self._tracks)
         if self._gate:
             start = np.where(born.entered[:, None] & (self._updates > 1), before, born.place)
             born.passed = self._gate.passed(start, born.place)
@@ -278,6 +286,7 @@ class Tracker:
         heir = np.arange(len(tracks))
         heir[young] = old
 
+        rising = np.setdiff1d(rising, self._still_parts(rising[heir[rising] == rising]))
         first = rising[heir[rising] == rising]
         tracks.identity[first] = self._identities + 1 + np.arange(len(first))
         self._identities += len(first)
@@ -299,13 +308,21 @@ class Tracker:
             missed=tracks.state[(tracks.unseen > 0) & (tracks.unseen < CONFIRMING_FRAMES) & ~ended],
         )
 
+    def _still_parts(self, rows: np.ndarray) -> np.ndarray:
+        """Those of the rows that must first come clear of another seed, or last longer."""
+        tracks = self._tracks
+        rows = rows[
+            (tracks.splinter & (tracks.hits - tracks.misses < CONFIRMING_FRAMES_AT_REST))[rows]
+        ]
+        return rows[may_be_parts(tracks[rows], tracks)] if len(rows) else rows
+
     def _known_again(self, rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of a track about to be confirmed and the lost one that it continues.
 
         Seeds do not spring up in mid-view: one that seems to has bounced, or strayed while hidden.
         """
         tracks = self._tracks
-        lost = np.flatnonzero(tracks.confirmed & (tracks.unseen >= CONFIRMING_FRAMES))
+        lost = np.flatnonzero(tracks.confirmed & (tracks.unseen > 0))
         if not len(rising) or not len(lost):
             return rising[:0], rising[:0]
         young, old = nearest_pairs(tracks.place[rising], KDTree(tracks.place[lost]))
@@ -316,5 +333,5 @@ class Tracker:
         reach = np.where(tracks.entered[young], tracks.width[old], 2 * tracks.length[old])
         cost = (distance / reach) ** 2 + unlikeness(tracks.look[young], tracks.look[old]) / 25 - 1
         seen_together = tracks.unseen[old] < tracks.hits[young] + tracks.misses[young] - 1
-        pairs = assign(young, old, np.where(seen_together, 0, cost))
+        pairs = assign(young, old, np.where(seen_together & ~tracks.splinter[young], 0, cost))
         return young[pairs], old[pairs]

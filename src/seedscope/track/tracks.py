@@ -35,6 +35,8 @@ class Tracks:
     """Those of them in which it should have been in view."""
     entered: np.ndarray
     """It could not have been seen before its birth: it was out of view, or the video began."""
+    splinter: np.ndarray
+    """It was born on top of a known seed, so it may be a part of that one."""
     riding: np.ndarray
     """When last seen it moved with the others, so it is taken to go on doing so."""
     guessed: np.ndarray
@@ -67,6 +69,7 @@ class Tracks:
             unseen=np.zeros(count, int),
             hidden=np.zeros(count, int),
             entered=np.zeros(count, bool),
+            splinter=np.zeros(count, bool),
             riding=np.ones(count, bool),
             guessed=np.zeros(count, bool),
             passed=np.zeros(count, bool),

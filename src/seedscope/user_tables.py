@@ -13,14 +13,14 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from seedscope.errors import UsageError
 
@@ -30,11 +30,21 @@ _TITLE_ROWS = 50
 """The header is looked for this far down."""
 _USUAL_DECIMAL_MARK = {",": ".", ";": ",", "\t": "", "|": "."}
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+"""What Chinese and Japanese keyboards type for digits and signs, and the printer's minus."""
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 """1,234 and 1.234 are a thousand apart, depending on the country."""
 
 _Lines = list[tuple[int, list[str]]]
 """Rows that are not empty, each with its line number."""
+
+
+class _Reading(NamedTuple):
+    """One way to take a file as rows. Its first rows decide whether the rest is read."""
+
+    head: _Lines
+    rest: Iterator[tuple[int, list[str]]]
+    usual_decimal_mark: str
 
 
 def fold(name: str) -> str:
@@ -66,10 +76,8 @@ class UserTable:
 
     def numbers(self, column: str, unit: str = "") -> list[float]:
         """NaN where a cell is empty. Cells may end in the `unit`, such as "g" or "%"."""
-        cells = [
-            re.sub(r"(?<=\d)['\u2019\s](?=\d{3}\b)", "", cell.lower().removesuffix(unit).strip())
-            for cell in self.columns[column]
-        ]
+        bare = (cell.translate(_NARROW).lower().removesuffix(unit) for cell in self.columns[column])
+        cells = [re.sub(r"(?<=\d)['\u2019\s](?=\d{3}\b)", "", cell.strip()) for cell in bare]
         marks = {_decimal_mark(cell) for cell in cells} - {""}
         return [self._number(cell, marks, row, column) for row, cell in enumerate(cells)]
 
@@ -113,16 +121,20 @@ def read_table(
     Messages call the file `name`, which helps where it is an upload under a made-up path.
     """
     name, required = name or path.name, required or {}
+    known = {**required, **(optional or {})}
+    searches = [partial(_row_naming, required, all)]
+    if not required:
+        searches = [partial(_row_naming, known, any), _row_above_values]
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{name} is over the {MAX_BYTES // 10**6} MB limit for a table.")
         if path.suffix.lower() in {".xlsx", ".xlsm"}:
-            readings = [(lines, ".") for lines in _sheets(path, name)]
+            readings = [_Reading(lines, iter(()), ".") for lines in _sheets(path, name)]
         else:
-            text = path.read_text(encoding="utf-8-sig")
-            splits = {by: _split(text, by) for by in _USUAL_DECIMAL_MARK}
-            ranked = sorted(splits, key=lambda by: -_regularity(splits[by], by))
-            readings = [(splits[by], _USUAL_DECIMAL_MARK[by]) for by in ranked]
+            readings = _ways_to_split(path.read_text(encoding="utf-8-sig"))
+        for search, (head, rest, mark) in product(searches, readings):
+            if (top := search(head)) is not None:
+                return _table(name, [*head[top:], *rest], known, mark)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
     except (UnicodeDecodeError, csv.Error, BadZipFile, KeyError, ParseError) as error:
@@ -130,13 +142,6 @@ def read_table(
             f"{name} is neither UTF-8 text nor a sound XLSX file. "
             "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
         ) from error
-    known = {**required, **(optional or {})}
-    searches = [partial(_row_naming, required, all)]
-    if not required:
-        searches = [partial(_row_naming, known, any), _row_above_values]
-    for search, (lines, mark) in product(searches, readings):
-        if (top := search(lines)) is not None:
-            return _table(name, lines[top:], known, mark)
     wanted = " and ".join(f"'{column}'" for column in required) or "the columns"
     raise UsageError(f"{name} has no header row that names {wanted}. Add one above the values.")
 
@@ -155,11 +160,21 @@ def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
 
 
-def _split(text: str, delimiter: str) -> _Lines:
+def _ways_to_split(text: str) -> list[_Reading]:
+    """By each delimiter, the likeliest first."""
+    readings = {}
+    for delimiter, mark in _USUAL_DECIMAL_MARK.items():
+        rows = _split(text, delimiter)
+        readings[delimiter] = _Reading(list(islice(rows, 10 * _TITLE_ROWS)), rows, mark)
+    ranked = sorted(readings, key=lambda by: -_regularity(readings[by].head, by))
+    return [readings[by] for by in ranked]
+
+
+def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = ((reader.line_num, [_tidy(cell) for cell in row]) for row in reader)
     # A row of bare delimiters is empty under every reading.
-    return [(line, row) for line, row in rows if "".join(row).strip(",;|")]
+    return ((line, row) for line, row in rows if "".join(row).strip(",;|"))
 
 
 def _regularity(lines: _Lines, delimiter: str) -> float:
@@ -171,6 +186,9 @@ def _regularity(lines: _Lines, delimiter: str) -> float:
 def _sheets(path: Path, name: str) -> list[_Lines]:
     import openpyxl
 
+    with ZipFile(path) as parts:
+        if sum(part.file_size for part in parts.infolist()) > 5 * MAX_BYTES:
+            raise UsageError(f"{name} unpacks to over the {5 * MAX_BYTES // 10**6} MB limit.")
     sheets = []
     with path.open("rb") as file:
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:

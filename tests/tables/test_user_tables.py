@@ -34,6 +34,7 @@ def typed(tmp_path_factory):
         'plot, weight_g\n007, 2.5\n010, "1,234.25"\n',
         "Trial 2026, north field\n\nplot;weight_g\n\n007;2,5\n;\n010;1234,25\n\n",
         "Weights,,\n,,\nplot,weight_g,\n007,2.5,\n010,1234.25,\n,,\n",
+        "plot,weight_g\n007,\uff12\uff0e\uff15\n010,1234.25\n",
         "sep=;\nplot;weight_g\n007;2.5\nplot;weight_g\n010;1234.25\n",
         '"","plot","weight_g"\n"1","007",2.5\n"2","010",1234.25\n',
     ],
@@ -57,6 +58,21 @@ def test_a_workbook_gives_cells_as_its_owner_sees_them(tmp_path):
     assert table.text("plot") == ["007", "010"]
     assert table.numbers("weight_g") == [1.234, 2]
     assert table.numbers("share", "%") == pytest.approx([25, math.nan], nan_ok=True)
+
+
+def test_a_long_table_is_read_to_its_end(typed):
+    table = read_table(typed("plot;weight\n" + "1;2,5\n" * 2000 + "last;3\n"), WANTED)
+    assert (len(table), table.text("plot")[-1], table.lines[-1]) == (2001, "last", 2002)
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for _ in range(2000):
+        book.active.append(["plot", "weight"] * 5)
+    book.save(path := tmp_path / "weights.xlsx")
+    monkeypatch.setattr(user_tables, "MAX_BYTES", path.stat().st_size)
+    with pytest.raises(UsageError, match="unpacks to over"):
+        read_table(path)
 
 
 def test_other_cells_settle_whether_a_mark_is_decimal(typed):

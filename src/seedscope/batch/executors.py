@@ -106,13 +106,17 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
+    lost = RunStopped(f"The Dask scheduler at {address} no longer answers.")
 
     def ahead() -> int:
         # A queueing system's workers arrive one by one, so this is asked again and again.
-        return 4 * max(sum(client.nthreads().values()), 2)
+        try:
+            return 4 * max(sum(client.nthreads().values()), 2)
+        except OSError as error:
+            raise lost from error
 
     with client:
         try:
             yield Pool(client.get_executor(pure=False), ahead)
         except (CancelledError, ClosedClientError) as error:
-            raise RunStopped(f"The Dask scheduler at {address} no longer answers.") from error
+            raise lost from error

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from seedscope.analyses.common import describe, find
@@ -17,6 +19,17 @@ from seedscope.results.samples import load_samples
 from seedscope.settings import Settings
 
 
+def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str = "") -> Settings:
+    """One photo's settings, given the sample sheet and any code that was read in the photo."""
+    if not sheet:
+        return settings
+    samples = load_samples(sheet)
+    if (row := samples.row_of(name, sample)) is None:
+        return replace(settings, codes=True)  # Only a code can join this photo.
+    weighing: dict[str, Any] = samples.weighing(row)
+    return replace(settings, **weighing)
+
+
 @dataclass(frozen=True)
 class Task:
     settings: Settings
@@ -26,16 +39,10 @@ class Task:
 
     def __call__(self, source: Source) -> Record:
         self.provider()
-        settings = self.settings
         photo = read_photo(source.path, source.page)
-        samples = load_samples(self.outputs.samples) if self.outputs.samples else None
-        if samples and samples.row_of(source.name) is None:
-            settings = replace(settings, codes=True)  # Only a code can join this photo.
-        found = find(photo, settings, threads=self.threads)
-        if samples:
-            weighing: dict[str, Any] = samples.weighing(samples.row_of(source.name, found.sample))
-            settings = replace(settings, **weighing)
-        result = describe(photo, found, settings)
+        settings_of = partial(settings_for, self.settings, self.outputs.samples, source.name)
+        found = find(photo, settings_of(), threads=self.threads)
+        result = describe(photo, found, settings_of(found.sample))
         return make_record(source.name, photo.pixels, result, self.outputs)
 
     def provider(self) -> str:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from seedscope.analyses.video import VideoCounter as VideoCounter
     from seedscope.api import analyse as analyse
     from seedscope.batch import run as run
     from seedscope.batch.video import run_video as run_video
@@ -24,6 +25,7 @@ _HOMES = {
     "analyse": "api",
     "run": "batch",
     "run_video": "batch.video",
+    "VideoCounter": "analyses.video",
     "Settings": "settings",
     "Outputs": "outputs",
     "Result": "result",

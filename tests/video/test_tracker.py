@@ -120,6 +120,16 @@ def test_seeds_that_touch_and_part_are_two_seeds():
     assert count(frames) == 2
 
 
+def test_the_ends_of_a_seed_that_another_crosses_are_no_further_seeds():
+    frames = []
+    for k in range(40):
+        upper = Outlines.certain(unit_circle() * (7, 20) + (15 * k, 100 + 4 * k))
+        ends = [unit_circle() * (9, 7) + (15 * k + side, 180) for side in (-12, 12)]
+        lower = Outlines.certain(ends) if abs(k - 20) < 3 else grains((15 * k, 180))
+        frames.append(Outlines.join([upper, lower]))
+    assert count(frames[1:]) == 2
+
+
 def test_a_seed_that_bounces_is_one_seed():
     assert count(grains((30 * min(k, 24 - k), 100 + 5 * k)) for k in range(1, 24)) == 1
 

@@ -42,9 +42,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     table, label = graded.table, graded.table["label"]
     grains = label != IMPURITY
     summary = summarise(table, found, grains) | rates(tally(table, outlines.visible))
-    summary |= graded.facts
-    summary["irri_size"] = rice.irri_size(np.array([summary["mean_length_mm"]]))[0]
-    summary["irri_shape"] = rice.irri_shape(np.array([summary["mean_aspect_ratio"]]))[0]
+    summary |= graded.facts | irri_classes(summary)
     summary |= class_summary(table["class"][grains], settings)
     kinds = np.eye(len(Kind), dtype=np.float32)[[_KINDS[name] for name in label]]
     result = Result(
@@ -55,6 +53,14 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         found.marks,
     )
     return apply_rules(result, settings)
+
+
+def irri_classes(summary: Summary) -> Summary:
+    """The size and shape class of the mean grain."""
+    return {
+        "irri_size": rice.irri_size(np.array([summary["mean_length_mm"]]))[0],
+        "irri_shape": rice.irri_shape(np.array([summary["mean_aspect_ratio"]]))[0],
+    }
 
 
 def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:

@@ -1,5 +1,6 @@
 """seedscope video"""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from seedscope.cli.grade import GradeOptions
 from seedscope.cli.jobs import conclude
 from seedscope.cli.options import (
     Classes,
@@ -31,6 +33,7 @@ def video(
     out: Out,
     shared: SettingsOptions,
     written: OutputOptions,
+    sorting: GradeOptions,
     line: Annotated[
         str | None,
         Option(metavar="X1,Y1,X2,Y2", help="Count on crossing this line: pixels, or shares of 1."),
@@ -51,7 +54,7 @@ def video(
 
     ends = numbers(line, "--line") if line is not None else None
     settings = shared.settings(
-        "video", line=ends, classes=classes, grading=grade, rules=rules, fps=fps
+        "video", line=ends, classes=classes, grading=grade, rules=rules, fps=fps, **vars(sorting)
     )
     with _live_count(quiet) as progress:
         saved = run_video(
@@ -63,10 +66,9 @@ def video(
             progress=progress,
         )
     row = {column: cells[0] for column, cells in saved.table("images").items()}
-    dropped = f"{row['frames_dropped']} frames were dropped to keep up." * bool(
-        row.get("frames_dropped")
-    )
-    said = " ".join(filter(None, [row["message"], dropped, row.get("alerts")]))
+    dropped = row.get("frames_dropped")
+    note = f"{dropped} frames were dropped to keep up." if dropped else ""
+    said = " ".join(filter(None, [row["message"], note, row.get("alerts")]))
     if said and (row["status"] == "error" or not quiet):
         print(f"{row['image']}: {said}", file=sys.stderr)
     conclude(saved, quiet)
@@ -82,13 +84,13 @@ def _live_count(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
     from rich.text import Text
 
     console = Console(stderr=True)
-    shown_s, alerts = 0.0, ""
+    shown_s, alerts = time.monotonic(), ""
 
     def show(step: "Progress") -> None:
         nonlocal shown_s, alerts
         # The figures in an alert change all the time, and the terminal should not fill with them.
         now = str(step.summary.get("alerts", ""))
-        if now.count(".") != alerts.count(".") and now:
+        if now and re.sub(r"[\d.]", "", now) != re.sub(r"[\d.]", "", alerts):
             console.print(Text(f"{step.frame.time_s:.1f} s: {now}"), soft_wrap=True)
         alerts = now
         if time.monotonic() - shown_s < (0.2 if console.is_terminal else 10):
@@ -101,7 +103,7 @@ def _live_count(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
             live.update(
                 Text(", ".join(parts) + ". Ctrl-C stops and keeps the count."), refresh=True
             )
-        elif step.frame.time_s:
+        else:
             console.print(Text(", ".join(parts)))
 
     with Live(console=console, auto_refresh=False, transient=True) as live:

@@ -143,6 +143,7 @@ class VideoCounter:
 
     def _messages(self) -> list[str]:
         messages = [*self._station.messages, *self._lot.messages]
+        messages += self._follower.spotter.messages if self._follower else ()
         if self._leaps:
             messages.append(
                 f"{self._leaps} times, the seeds moved over half of the view from one frame to "

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from seedscope.analyses.labelling import local_scales
 from seedscope.analyses.traits import HIDDEN_BELOW
 from seedscope.analyses.video.rows import view_table
 from seedscope.analyses.video.seed import WHOLE, Seed, View
@@ -140,22 +141,22 @@ class Ledger:
         if (chosen.kinds[:, Kind.DISC] > 0.5).any():
             self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
         chosen = snap(photo.pixels, chosen)
-        table = view_table(photo, replace(setup, outlines=chosen), self._grading)
+        table = view_table(photo, found := replace(setup, outlines=chosen), self._grading)
         table["frame"] = np.full(len(chosen), frame.number)
         rows = zip(*(column.tolist() for column in table.values()), strict=True)
-        votes = self._votes(photo, chosen, setup.scale)
+        votes = self._votes(photo, found)
         for i, (row, values) in enumerate(zip(quality, rows, strict=True)):
             cells = dict(zip(table, values, strict=True))
             view = View(quality[row], cells, chosen.points[i].copy(), float(chosen.visible[i]))
             seeds[row].keep(view)
             seeds[row].vote(votes[i], whole=quality[row] > 1)
 
-    def _votes(self, photo: Photo, chosen: Outlines, scale: Scale | None) -> list[dict[str, float]]:
+    def _votes(self, photo: Photo, found: Found) -> list[dict[str, float]]:
+        chosen = found.outlines
         if self._classes is None:
             labels = zip(chosen.label, chosen.confidence.tolist(), strict=True)
             return [{label: confidence} if label else {} for label, confidence in labels]
-        mm_per_px = scale.mm_per_px if scale else None
-        probabilities = self._classes.probabilities(photo.pixels, chosen, mm_per_px)
+        probabilities = self._classes.probabilities(photo.pixels, chosen, local_scales(found))
         return [dict(zip(self._classes.labels, row, strict=True)) for row in probabilities.tolist()]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from seedscope.analyses.grade import grade_rows, irri_classes
 from seedscope.analyses.labelling import class_summary, unknown_messages
 from seedscope.analyses.traits import SUMMARISED, measurable, summarise
 from seedscope.analyses.verdicts import grade_seeds, judge_sample
@@ -33,6 +34,7 @@ class Lot:
         self._grades: Counter[str] = Counter()
         self._amounts = np.zeros(rates.TALLY_SHAPE)
         self._earlier = rows_of([], None, settings)
+        self._facts: Summary = {}
         self._doubts: tuple[str, ...] = ()
 
     @property
@@ -67,7 +69,7 @@ class Lot:
         summary |= {"count": self.count, "measured": self._measured} | self._moments.summary()
         summary["seeds_per_s"] = self.count / duration_s if duration_s else np.nan
         if self._settings.grading:
-            summary |= rates.rates(self._amounts)
+            summary |= rates.rates(self._amounts) | self._facts | irri_classes(summary)
         summary |= class_summary(self._classes, self._settings)
         if self._rules:
             summary = judge_sample(self._rules, summary, self._grades, self._settings)
@@ -79,12 +81,10 @@ class Lot:
         return self._rate.table(duration_s, sorted(self._classes.keys() - {""}))
 
     def _graded(self, rows: Rows) -> Table:
-        from seedscope.analyses.grade import grade_rows
-
         known, together = len(self._earlier.outlines), self._earlier + rows
         self._earlier = together[-_YARDSTICK_ROWS:]
         graded = grade_rows(together.table, together.outlines, self._settings)
         table = {column: cells[known:] for column, cells in graded.table.items()}
-        self._doubts = graded.messages
+        self._facts, self._doubts = graded.facts, graded.messages
         self._amounts += rates.tally(table, rows.outlines.visible)
         return table

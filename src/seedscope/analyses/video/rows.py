@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from seedscope.analyses.grade import surface_columns
 from seedscope.analyses.traits import seed_table, set_flag
 from seedscope.analyses.video.seed import Seed
 from seedscope.images import Photo
@@ -43,11 +44,7 @@ class Rows:
 def view_table(photo: Photo, found: Found, grading: bool) -> Table:
     """The columns that take pixels to fill."""
     table = seed_table(photo, found)
-    if not grading:
-        return table
-    from seedscope.analyses.grade import surface_columns
-
-    return table | surface_columns(photo.pixels, found.outlines)
+    return table | surface_columns(photo.pixels, found.outlines) if grading else table
 
 
 def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> Rows:

@@ -10,8 +10,10 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.analyses.video.zoom import Zoom
+from seedscope.detect.context import in_context
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
+from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.head import GRID
 from seedscope.outlines import Outlines
 from seedscope.track.carrying import Marked, Thumbnail
@@ -27,6 +29,7 @@ MOST_GLIDES, GLIDE_VIEWS = 3, 0.1
 
 _MIN_VISIBLE = 0.1
 _SURE = 0.6
+_PEERS = 60
 _CALL_PX = 160**2
 """A call of the detector takes as long as this many more pixels."""
 _CHANGE_LEVELS = (14, 45)
@@ -37,6 +40,7 @@ class Spotter:
     def __init__(self, detector: Detector, view: np.ndarray) -> None:
         self.detected_frames = 0.0
         """The area that the detector has seen, in frames."""
+        self.messages: tuple[str, ...] = ()
         self._detector, self._view = detector, view
         self._zoom, self._borders = Zoom(), Borders(view)
         self._last: tuple[Thumbnail, Marked] | None = None
@@ -80,13 +84,15 @@ class Spotter:
         if zoom.is_due(len(self._last[1]) if self._last else 0) and len(doubts):
             search = self._detector.detect(pixels)
             zoom.learn(search)
+            self.messages = search.messages or self.messages
             parts, fresh = [whole], [search.outlines]
         else:
             parts = self._windows(doubts, whole)
             fresh = [self._detect(pixels, part) for part in parts]
+            fresh = _plausible(pixels, fresh, kept.outlines)
         seen = sum(area(part) for part in parts) / area(whole)
         self.detected_frames += seen
-        self._waited *= seen < 1
+        self._waited = self._waited if seen < 1 else 0
         marked = _newest(kept, [part[part.visible >= _MIN_VISIBLE] for part in fresh], thumbnail)
         self._last, self._glides = (thumbnail, marked), 0
         if len(marked):
@@ -146,6 +152,18 @@ class Spotter:
         room = (window - boxes_round(outlines.points)) * _OUTWARDS
         at_border = window == (0, 0, *self._view)
         return outlines[((room > 0.25 * self._zoom.width_px) | at_border).all(axis=1)]
+
+
+def _plausible(pixels: np.ndarray, fresh: list[Outlines], kept: Outlines) -> list[Outlines]:
+    """Each window's objects as they would be judged in a photo of the whole frame."""
+    if not any(fresh):
+        return fresh
+    peers = kept[:: len(kept) // _PEERS + 1]
+    judged = in_context(pixels, Outlines.join([*fresh, peers]), LEAST_SCORE)
+    # Judging leaves the points as they are, so these tell where an object came from.
+    names = judged.points[:, 0].tolist()
+    owns = ({*map(tuple, part.points[:, 0].tolist())} for part in fresh)
+    return [judged[np.array([tuple(name) in own for name in names], bool)] for own in owns]
 
 
 def _newest(kept: Marked, fresh: list[Outlines], thumbnail: Thumbnail) -> Marked:

@@ -23,7 +23,7 @@ _ODD_SEEDS = 3
 class Zoom:
     def __init__(self) -> None:
         self.scales: tuple[float, ...] = ()
-        """The main one first; none until a seed was seen."""
+        """The main one first; none until a seed was seen, or if the detector has no use for them."""
         self.width_px = self.length_px = 0.0
         """Of a usual seed."""
         self._searches: deque[tuple[tuple[float, ...], float, float, int]] = deque(maxlen=7)
@@ -33,7 +33,7 @@ class Zoom:
         """Ask once a frame, with the number of objects in the frame before."""
         self._waited += 1
         # The scale may have come from dust on an empty belt, and here is the sample.
-        return self._waited >= self._wait or objects > 3 * self._at_search + 5
+        return not self.scales or self._waited >= self._wait or objects > 3 * self._at_search + 5
 
     def learn(self, search: Detection) -> None:
         outlines = search.outlines
@@ -53,11 +53,15 @@ class Zoom:
 
     def suits(self, width_px: np.ndarray) -> np.ndarray:
         """Whether objects are of a size that is looked for in every frame, not just in searches."""
+        if not self.scales:
+            return np.ones(len(width_px), bool)
         scaled = width_px[:, None] * self.scales
         return ((scaled > SEEN_PX[0] / 1.5) & (scaled < SEEN_PX[1] * 1.5)).any(axis=1)
 
 
 def _scales(found: tuple[float, ...], widths_px: np.ndarray) -> tuple[float, ...]:
-    main = found[0] if found else 1.0
+    if not found:
+        return ()
+    main = found[0]
     odd = (widths_px[widths_px * main < SEEN_PX[0]], widths_px[widths_px * main > SEEN_PX[1]])
     return main, *(WORKING_WIDTH_PX / float(np.median(w)) for w in odd if len(w) >= _ODD_SEEDS)

@@ -24,7 +24,10 @@ def headline(images: Table) -> Summary:
     photos = len(images["image"])
     whole_run = summarise_by(images, "image", np.full(photos, "all", object))
     unit = _unit(images)
-    figures: Summary = {"Photos": photos, "Counted": int(np.nansum(images["count"]))}
+    figures: Summary = {
+        "Videos" if "frames" in images else "Photos": photos,
+        "Counted": int(np.nansum(images["count"])),
+    }
     for trait in ("length", "width"):
         for mean in whole_run.get(f"mean_{trait}_{unit}", ()):
             figures[f"Mean {trait}, {unit}"] = mean

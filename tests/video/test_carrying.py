@@ -1,0 +1,63 @@
+"""Carrying outlines between frames, on true outlines, so that nothing depends on the detector."""
+
+import cv2
+import numpy as np
+import pytest
+
+from seedscope.simulate.belts import film
+from seedscope.simulate.samples import render_sample
+from seedscope.track.carrying import Marked, Thumbnail
+from seedscope.track.changes import Borders, area, changed, windows
+from seedscope.track.motion import Field
+
+
+@pytest.fixture(scope="module")
+def tray():
+    return render_sample({"paddy": 25}, size_px=(640, 360), mm_per_px=0.16)
+
+
+def small(pixels):
+    return Thumbnail.of(pixels, 17)
+
+
+def moved(tray, x, y, turn=0.0):
+    path = np.array([[320 - x, 180 - y, turn]] * 2, float)
+    return next(film(tray.pixels, tray.outlines, path))
+
+
+def test_outlines_follow_a_shift_and_a_turn_from_a_rough_guess(tray):
+    later = moved(tray, 12, -5, 0.04)
+    marked = Marked.of(tray.outlines[later.identities], small(tray.pixels))
+    guess = later.outlines.ellipses.centre - marked.outlines.ellipses.centre + (2, -1.5)
+    carried, found = marked.carried(small(later.pixels), guess)
+    assert found.all()
+    assert np.abs(carried.outlines.points - later.outlines.points).mean() < 0.4
+
+
+def test_an_outline_is_not_carried_onto_bare_ground_or_a_seed_of_another_colour(tray):
+    marked = Marked.of(tray.outlines, small(tray.pixels))
+    for pixels in (np.full_like(tray.pixels, tray.pixels[0, 0]), tray.pixels[..., ::-1].copy()):
+        assert not marked.carried(small(pixels), np.zeros((len(marked), 2)))[1].any()
+
+
+def test_only_what_did_not_come_with_the_belt_is_a_change(tray):
+    shift, pixels = Field(np.array([12.0, -5])), moved(tray, 12, -5).pixels
+    assert not len(changed(small(tray.pixels), small(pixels), shift, 30))
+    cv2.circle(pixels, (25, 25), 8, (255, 255, 255), -1)
+    boxes = changed(small(tray.pixels), small(pixels), shift, 30)
+    assert len(boxes)
+    assert np.abs(boxes - 25).max() < 25
+
+
+def test_a_slow_belt_adds_up_to_a_strip_at_the_border_where_it_comes_in():
+    borders, shift = Borders(np.array([640, 360])), Field(np.array([-4.0, 0]))
+    strips = [borders.strips(shift, 10).tolist() for _ in range(4)]
+    assert strips == [[], [], [[628, 0, 640, 360]], []]
+
+
+def test_two_borders_get_a_window_each_and_not_the_whole_frame():
+    boxes = np.array([[0, 0, 40, 360], [0, 0, 640, 40], [10, 200, 60, 250]])
+    parts = windows(boxes, overhead=5000)
+    assert sum(map(area, parts)) < 0.25 * 640 * 360
+    for box in boxes:
+        assert any((part[:2] <= box[:2]).all() and (part[2:] >= box[2:]).all() for part in parts)

@@ -19,7 +19,6 @@ from safetensors.numpy import load_file
 
 SOURCE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"
-HEIGHT, WIDTH = 64, 96
 MEAN, SD = 255 * np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
@@ -100,7 +99,7 @@ def build(weights: dict[str, np.ndarray]) -> onnx.ModelProto:
             x = graph.op("Add", x, narrow) if block else narrow
 
     cutouts = helper.make_tensor_value_info(
-        "cutouts", TensorProto.UINT8, ["seeds", HEIGHT, WIDTH, 3]
+        "cutouts", TensorProto.UINT8, ["seeds", "height", "width", 3]
     )
     body = helper.make_graph(graph.nodes, "features", [cutouts], graph.outputs, graph.constants)
     return helper.make_model(body, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

@@ -24,19 +24,21 @@ _SPOTS = 256
 _SPOT_RADIUS = 0.42 * np.sqrt((np.arange(_SPOTS) + 0.5) / _SPOTS)
 _SPOT_ANGLE = np.arange(_SPOTS) * np.pi * (3 - np.sqrt(5))
 _COLOUR_RANKS = (np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98]) * _SPOTS).astype(int)
+_COLOURS = 3 * (len(_COLOUR_RANKS) + 1)
 _HARMONICS = 9
+_TELLING_POWERS = (0.25, 0.5, 0.5)
+"""Among the network's many channels, some look telling by chance."""
 
 
 class FeatureNetwork:
     """An ONNX network from (N, height, width, 3) uint8 cut-outs to one or more (N, ?) arrays."""
 
-    def __init__(self, onnx: bytes) -> None:
-        self.onnx = onnx
+    def __init__(self, onnx: bytes, size: Size) -> None:
+        self.onnx, self.size = onnx, size
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
         [self._input] = self._session.get_inputs()
-        self.size: Size = (self._input.shape[1], self._input.shape[2])
         self.widths: list[int] = [output.shape[1] for output in self._session.get_outputs()]
 
     def __call__(self, cutouts: np.ndarray) -> np.ndarray:
@@ -51,8 +53,9 @@ class FeatureNetwork:
 
 
 @cache
-def shipped_network() -> FeatureNetwork:
-    return FeatureNetwork((WEIGHTS / "features.onnx").read_bytes())
+def shipped_network(size: Size) -> FeatureNetwork:
+    """For cut-outs whose sides are multiples of 16, from 48 up."""
+    return FeatureNetwork((WEIGHTS / "features.onnx").read_bytes(), size)
 
 
 def describe_seeds(
@@ -79,14 +82,25 @@ def describe_seeds(
     return np.vstack(parts)
 
 
-def balance(features: np.ndarray, network: FeatureNetwork, say: float) -> np.ndarray:
-    """(D,) factors that give the network a spread of about 1, and colour and shape `say` each."""
-    edges = np.cumsum([*network.widths, 3 * (len(_COLOUR_RANKS) + 1)])
-    *layers, colours, shapes = np.split(features.std(axis=0) + 1e-4, edges)
+def balance(
+    features: np.ndarray, network: FeatureNetwork, say: float, telling: np.ndarray | None = None
+) -> np.ndarray:
+    """(D,) factors that give the network a spread of about 1, and colour and shape `say` each.
+
+    Within each of the three, a feature weighs more the more `telling` it is.
+    """
+    spread, seen = features.std(axis=0) + 1e-4, sum(network.widths)
+    parts = slice(seen), slice(seen, seen + _COLOURS), slice(seen + _COLOURS, None)
     # A channel that hardly ever fires must not be blown up to the level of the others.
+    layers = np.split(spread[:seen], np.cumsum(network.widths)[:-1])
     factors = [1 / (sd + 0.2 * sd.mean()) / np.sqrt(len(sd) * len(layers)) for sd in layers]
-    factors += [say / sd / np.sqrt(len(sd)) for sd in (colours, shapes)]
-    return np.concatenate(factors, dtype=np.float32)
+    factors += [say / spread[part] / np.sqrt(len(spread[part])) for part in parts[1:]]
+    joined = np.concatenate(factors, dtype=np.float32)
+    if telling is not None:
+        for part, power in zip(parts, _TELLING_POWERS, strict=True):
+            weights = telling[part] ** power
+            joined[part] *= weights / np.sqrt(np.mean(weights**2))
+    return joined
 
 
 def _colours(cutouts: np.ndarray) -> np.ndarray:

@@ -59,7 +59,9 @@ class Head:
         centred, members = features - mean, members.astype(np.float32)
         counts = np.maximum(members.sum(axis=0), 1)
 
-        kernel_factors = balance(features, network, _SAY_IN_KERNEL)
+        between = (members.T @ centred / counts[:, None]).var(axis=0) / (centred.var(axis=0) + 1e-12)
+        telling = (between + 0.02) / (1.05 - np.minimum(between, 1))
+        kernel_factors = balance(features, network, _SAY_IN_KERNEL, telling)
         scaled = centred * kernel_factors
         directions, variances = _principal(scaled, _COMPONENTS)
         components = directions * (_KERNEL_SHARPNESS / 2 / float(variances.sum())) ** 0.5

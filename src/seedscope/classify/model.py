@@ -19,18 +19,19 @@ from seedscope.classify.features import WEIGHTS, FeatureNetwork, describe_seeds
 from seedscope.classify.head import Calibration, Head
 from seedscope.errors import UsageError
 from seedscope.kinds import UNKNOWN
-from seedscope.outlines import Outlines
+from seedscope.outlines import Outlines, unit_circle
 
 FORMAT = "seedscope-classes"
 VERSION = 1
 """Also names the way in which cut-outs, colours and shapes are made."""
 MAX_BYTES = 200_000_000
 
+_MAX_CUTOUT_PX = 512
 _HALF_PRECISION = ("components", "examples", "nuisances")
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, IndexError),
     *(onnx_errors.InvalidProtobuf, onnx_errors.InvalidArgument, onnx_errors.InvalidGraph),
-    onnx_errors.Fail,
+    *(onnx_errors.Fail, onnx_errors.NotImplemented, onnx_errors.RuntimeException),
 )
 
 
@@ -64,6 +65,7 @@ class ClassModel:
 
     def save(self, path: Path) -> None:
         about = {"format": FORMAT, "version": VERSION, "names": self.names, "views": self.views}
+        about["size"] = self.network.size
         arrays = vars(self.head) | vars(self.calibration)
         arrays |= {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION}
         arrays["about"] = np.array(json.dumps(about))
@@ -112,9 +114,11 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
                 kind(**{field.name: stored[field.name].astype(np.float32) for field in fields(kind)})
                 for kind in (Head, Calibration)
             )
-            network = FeatureNetwork(stored["network"].tobytes())
+            height, width = about["size"]
+            network = FeatureNetwork(stored["network"].tobytes(), (height, width))
         checksum = hashlib.sha256(content).hexdigest()
-        return ClassModel(tuple(about["names"]), network, about["views"], head, calibration, checksum)
+        names = tuple(map(str, about["names"]))
+        return _tried(ClassModel(names, network, about["views"], head, calibration, checksum))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
@@ -122,3 +126,13 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
             f"{path} is not a class model, or is damaged. Make one with 'seedscope teach'; "
             "a detector from 'seedscope train' goes to --model."
         ) from error
+
+
+def _tried(model: ClassModel) -> ClassModel:
+    """Parts that do not fit together must fail now, and not on every photo."""
+    if model.views < 1 or not all(0 < side <= _MAX_CUTOUT_PX for side in model.network.size):
+        raise ValueError("the cut-outs cannot be made")
+    seed = Outlines.certain(8 + unit_circle() * (6, 4))
+    if model.probabilities(np.zeros((16, 16, 3), np.uint8), seed).shape[1] != len(model.labels):
+        raise ValueError("the names do not match the classes")
+    return model

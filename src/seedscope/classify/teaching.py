@@ -24,9 +24,10 @@ from seedscope.outlines import Outlines
 
 MIN_SEEDS = 3
 MAX_CLASSES = 200
-MAX_SEEDS = 12_000
-"""Seeds held in memory. Beyond it, each class keeps a random part of its own."""
 
+_MAX_TRAINING_SEEDS = 12_000
+_QUICK, _FINE = ((48, 80), 1), ((64, 96), 4)
+"""The size of the cut-outs, and how many mirror images of each the network sees."""
 _FOLDS = 4
 _MAX_ROWS = 4000
 """Examples in the kernel, whose cost grows with their cube."""
@@ -84,11 +85,13 @@ class _Seed(NamedTuple):
 
 
 def teach(
-    examples: Iterable[Examples], out: Path, *, views: int = 1, trainer: NetworkTrainer | None = None
+    examples: Iterable[Examples], out: Path, *, fine: bool = False, trainer: NetworkTrainer | None = None
 ) -> Lesson:
-    """Write a model to `out`. More `views`, up to 4, help with subtle classes and cost time."""
+    """Write a model to `out`. A `fine` one looks closer, for subtle classes, and is slower."""
+    size, views = _FINE if fine else _QUICK
     rng = np.random.default_rng(0)
-    seeds = _gather(examples, (trainer or shipped_network()).size, rng)
+    most = _MAX_TRAINING_SEEDS if trainer else _MAX_ROWS
+    seeds = _gather(examples, trainer.size if trainer else size, most, rng)
     names, classes = _classes(seeds)
     folds, by_seed = _folds(np.array([seed.photo for seed in seeds]), classes)
     if trainer:
@@ -96,7 +99,7 @@ def teach(
         folds = folds[:1]
         network = trainer.train([seeds[i].patch for i in np.flatnonzero(~folds[0])], classes[~folds[0]])
     else:
-        network = shipped_network()
+        network = shipped_network(size)
 
     rows, plain = _rows(classes, rng)
     patches = [seeds[i].patch if is_plain else vary(seeds[i].patch, rng) for i, is_plain in zip(rows, plain, strict=True)]
@@ -129,10 +132,15 @@ def teach(
     )
 
 
-def _gather(examples: Iterable[Examples], size: Size, rng: np.random.Generator) -> list[_Seed]:
-    """Copy each seed out of its photo, so that only one photo is in memory at a time."""
+def _gather(examples: Iterable[Examples], size: Size, most: int, rng: np.random.Generator) -> list[_Seed]:
+    """Copy each seed out of its photo, so that only one photo is in memory at a time.
+
+    Beyond its share of `most`, a class keeps a random part of its seeds.
+    """
     kept: dict[str, list[tuple[float, _Seed]]] = {}
     for index, photo in enumerate(examples):
+        if not len(photo.outlines):
+            continue
         patches = patches_of(photo.pixels, photo.outlines, size)
         sizes = log_sizes(photo.outlines, photo.mm_per_px)
         for patch, label, log_size in zip(patches, photo.labels, sizes, strict=True):
@@ -141,9 +149,9 @@ def _gather(examples: Iterable[Examples], size: Size, rng: np.random.Generator) 
                 seed = _Seed(copy, str(label), index, log_size, photo.mm_per_px is not None)
                 kept.setdefault(seed.label, []).append((rng.random(), seed))
         for drawn in kept.values():
-            if len(drawn) > (most := MAX_SEEDS // len(kept)):
+            if len(drawn) > (share := most // len(kept)):
                 drawn.sort(key=lambda pair: pair[0])
-                del drawn[most:]
+                del drawn[share:]
     return [seed for drawn in kept.values() for _, seed in drawn]
 
 

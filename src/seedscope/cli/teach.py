@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from seedscope.cli.options import Crops, SettingsOptions
-from seedscope.errors import UsageError
+from seedscope.cli.options import Crops, SettingsOptions, claim
 
 if TYPE_CHECKING:
     from seedscope.classify.teaching import Lesson
@@ -24,9 +23,9 @@ def teach(
     out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The file to write.")],
     shared: SettingsOptions,
     crops: Crops = False,
-    views: Annotated[
-        int | None,
-        Option(min=1, max=4, help="Mirror images to look at: 4 with --crops, else 1."),
+    fine: Annotated[
+        bool | None,
+        Option("--fine/--quick", help="Look closer, for subtle classes. The default with --crops."),
     ] = None,
     network: Annotated[
         Network, Option(help="ricelcnn trains that network; it needs the 'train' extra.")
@@ -38,19 +37,15 @@ def teach(
     from seedscope.batch.lots import find_examples
     from seedscope.classify import teaching
 
-    if out.is_dir():
-        raise UsageError(f"{out} is a folder. Give -o a file's name, such as crops.classes.")
-    if out.exists() and not overwrite:
-        raise UsageError(f"{out} exists. Choose another name, or replace it with --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    claim(out, overwrite)
     trainer = None
     if network is Network.RICELCNN:
         from seedscope.learn.ricelcnn import RiceLcnnTrainer
 
         trainer = RiceLcnnTrainer(epochs, report=_note)
     found = find_examples(examples, shared.settings("seeds", crops=crops), _note)
-    views = views or (4 if crops and not trainer else 1)
-    _show(teaching.teach(found, out, views=views, trainer=trainer), out, crops)
+    fine = crops and not trainer if fine is None else fine
+    _show(teaching.teach(found, out, fine=fine, trainer=trainer), out, crops)
 
 
 def _note(text: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from seedscope.labels.formats import LabelFormat
 from seedscope.simulate.belts import belt, film, save_video
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, blank_page, draw_ellipses
+from seedscope.simulate.lot_examples import Files, grade_files, mix_files
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 from seedscope.simulate.panicles import Look
@@ -89,8 +91,18 @@ def _video(folder: Path) -> None:
     save_video(folder / "belt.mp4", (shot.pixels for shot in shots))
 
 
+def _write(files: Callable[[], Files], folder: Path) -> None:
+    for name, content in files():
+        if isinstance(content, str):
+            (folder / name).write_text(content, "utf-8")
+        else:
+            save_photo(folder / name, content)
+
+
 EXAMPLES: dict[str, Callable[[Path], None]] = {
     "seeds": _seeds,
+    "mix": partial(_write, mix_files),
+    "grade": partial(_write, grade_files),
     "sheet": _sheet,
     "video": _video,
     "labelled": _labelled,

@@ -8,7 +8,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
-from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from onnxruntime.quantization import (
+    CalibrationDataReader,
+    QuantType,
+    quant_pre_process,
+    quantize_static,
+)
 
 from seedscope.learn.export import save_model, to_onnx
 from seedscope.learn.network import Network
@@ -35,8 +40,9 @@ def _quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path)
     last = model.graph.node[-1]
     joined = last.input if last.op_type == "Concat" else ()
     head = [last.name, *(node.name for node in model.graph.node if node.output[0] in joined)]
+    quant_pre_process(model, out, skip_optimization=True, skip_symbolic_shape=True)
     quantize_static(
-        model,
+        onnx.load_from_string(out.read_bytes()),
         out,
         _Pictures(pictures),
         per_channel=True,

@@ -85,6 +85,8 @@ SPECIES = {
                          mark_colour=(0.75, 0.73, 0.68)),
     "pumpkin": Species(16, 9, (0.88, 0.8, 0.58), (0.8, 0.45), taper=0.2, plumpness=0.25, rim=0.4,
                        mark_colour=(0.95, 0.92, 0.8)),
+    "peanut": Species(32, 13, (0.8, 0.62, 0.36), (0.45, 0.4), 3, 0.1, 0.12, waist=0.25, lumps=0.03,
+                      roughness=0.15, ribs=0.1, size_spread=0.1),
     "sesame": Species(3.1, 1.8, (0.85, 0.76, 0.56), (0.75, 0.45), taper=0.28, plumpness=0.4),
     "buckwheat": Species(4.4, 3.5, (0.58, 0.35, 0.18), (0.9, 0.45), taper=0.3, corners=4, ribs=0.1,
                          colour_spread=0.12),
@@ -137,7 +139,7 @@ def random_species(rng: Rng) -> Species:
 
 def _any_species(rng: Rng) -> Species:
     if rng.random() < 0.45:
-        crop = SPECIES[pick(rng, dict.fromkeys(SPECIES, 1.0) | {"paddy": 4, "milled rice": 4})]
+        crop = SPECIES[pick(rng, dict.fromkeys(SPECIES, 1.0) | {"paddy": 4, "milled rice": 4, "peanut": 2.5})]
         tinted = np.array(crop.colour) * rng.normal(1, 0.1) * rng.normal(1, 0.04, 3)
         return replace(
             crop,

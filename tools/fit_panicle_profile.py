@@ -26,7 +26,7 @@ def observe(each):
     for kind in KINDS:
         for photo in FIT.photos(kind, each // 4 if kind == "spread" else each):
             found = find(read_photo(photo.pixels), Settings(job="panicles"))
-            plants = find_plants(found.outlines, found.stalks, photo.pixels.shape)
+            plants = find_plants(photo.pixels, found.outlines, found.stalks)
             if len(plants) == 1:
                 features = packing(plants[0], trace_plant(photo.pixels, plants[0]).axis)
                 counts = len(plants[0].rows), len(photo.plans[0].grain_base)

@@ -57,7 +57,7 @@ def test_a_route_keeps_to_its_own_branch_where_another_crosses_it():
     cv2.polylines(stalks, [own, crossing], False, 255, 3)
     centres = [(575, 143), (300, 307), (60, 307)]
     grains = Outlines.certain([unit_circle() * (16, 6) + centre for centre in centres])
-    [plant] = find_plants(grains, stalks, stalks.shape)
+    [plant] = find_plants(np.dstack([stalks] * 3), grains, stalks)
     [route] = Routes(plant, own[0]).to(own[-1:])
     assert arc_length(smooth(route, 12)) == pytest.approx(arc_length(own), rel=0.02)
     assert np.hypot(*(route - own[2]).T).min() < 12

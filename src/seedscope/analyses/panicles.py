@@ -38,7 +38,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     plants = []
     if found.stalks is None:
         messages.append("This detector does not find stalks, so it cannot measure panicles.")
-    elif not (plants := find_plants(found.outlines, found.stalks, photo.pixels.shape)):
+    elif not (plants := find_plants(photo.pixels, found.outlines, found.stalks)):
         messages.append(_NO_PANICLE)
     elif max(len(plant.rows) for plant in plants) > MOST_GRAINS:
         messages.append(f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.")

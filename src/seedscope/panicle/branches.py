@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from seedscope.panicle.curves import arc_length, directions, smooth
 
@@ -31,14 +33,13 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
     """
     rachis = smooth(route, width_px)
     leaving, nodes, exits, offshoots = [], [], [], []
-    for grain, path in enumerate(paths):
-        squares = (rachis**2).sum(axis=1) - 2 * path @ rachis.T
-        away = np.sqrt(np.maximum(squares.min(axis=1) + (path**2).sum(axis=1), 0)) / width_px
+    for grain, (path, (away, places)) in enumerate(zip(paths, _beside(rachis, paths), strict=True)):
+        away /= width_px
         if away[-1] > _CLEAR:
             clear = int((away > _CLEAR).argmax())
             start = np.flatnonzero(away[:clear] < _ON_RACHIS).max(initial=0)
             leaving.append(grain)
-            nodes.append(squares[start].argmin())
+            nodes.append(places[start])
             exits.append(path[clear])
             offshoots.append(np.vstack([rachis[nodes[-1]], path[start + 1 :]]))
     if len(leaving) < len(paths) / 2:
@@ -56,15 +57,14 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
         furthest = max(members, key=lambda member: arc_length(offshoots[member]))
         branch = Branch(smooth(offshoots[furthest], width_px), np.array(leaving)[members])
         found.append((nodes[furthest], branch))
-    found.sort(key=lambda entry: entry[0])
+    typical = np.median(np.array([arc_length(branch.path) for _, branch in found])[group])
 
     # What is short and near the tip is a secondary branch of the last primary one.
-    lengths = np.array([arc_length(branch.path) for _, branch in found])
-    typical = np.median(lengths[group])
     primary = [
         (node, branch)
-        for (node, branch), length in zip(found, lengths, strict=True)
-        if len(branch.grains) >= 2 and length > typical * (0.6 if node > len(rachis) * 0.6 else 0.3)
+        for node, branch in sorted(found, key=lambda entry: entry[0])
+        if len(branch.grains) >= 2
+        and arc_length(branch.path) > typical * (0.6 if node > len(rachis) * 0.55 else 0.3)
     ]
     ahead = directions(rachis)
     chords = [(branch.path[-1] - branch.path[0], ahead[node]) for node, branch in primary]
@@ -75,10 +75,19 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
     return _with_remaining_grains([*(branch for _, branch in primary), last], paths)
 
 
+def _beside(rachis: np.ndarray, paths: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each path, its points' distances from the rachis, and the nearest rows of that."""
+    # Paths share most of their cells.
+    cells, rows = np.unique(np.concatenate(paths) @ [1, 1j], return_inverse=True)
+    away, places = KDTree(rachis).query(np.column_stack([cells.real, cells.imag]))
+    for own in np.split(rows, np.cumsum([len(path) for path in paths[:-1]])):
+        yield away[own], places[own]
+
+
 def _with_remaining_grains(branches: list[Branch], paths: list[np.ndarray]) -> list[Branch]:
     """Give every grain that is on no branch yet to the nearest one."""
     tips = np.array([path[-1] for path in paths])
-    gaps = [np.linalg.norm(tips[:, None] - branch.path, axis=2).min(axis=1) for branch in branches]
+    gaps = [KDTree(branch.path).query(tips)[0] for branch in branches]
     owner = np.argmin(gaps, axis=0)
     for number, branch in enumerate(branches):
         owner[branch.grains] = number

@@ -34,16 +34,21 @@ def find_cut_end(plant: Plant) -> np.ndarray:
     return plant.centres_px(ends)[score[ends].argmax()]
 
 
-def find_neck(pixels: np.ndarray, plant: Plant, route: np.ndarray) -> np.ndarray:
+def find_neck(pixels: np.ndarray, plant: Plant, route: np.ndarray, fork: np.ndarray | None) -> np.ndarray:
     """The lowest node on a route that starts at the cut end.
 
     The lowest branch often lies flat against the rachis for centimetres, so the first fork in
     the outline is too high. The node itself shows in the photo, as a slightly swollen, pale ring.
+    Where none shows on a spread panicle, it is the `fork` at which its first branch leaves.
     """
     width_px = plant.grain_width_px
     stem = evenly(smooth(route, width_px), width_px / _ROWS)
     beside = _points_across(stem, np.array([-1.5, 1.5]) * width_px)
-    reached = plant.lookup(plant.grain_at >= 0, stem) | plant.lookup(plant.body, beside).any(axis=1)
+    reached = plant.lookup(plant.grain_at >= 0, stem)
+    if fork is None:
+        reached |= plant.lookup(plant.body, beside).any(axis=1)
+    else:
+        reached[nearest(stem, fork)] = True
     reached[: _ROWS // 2] = False
     bare = min(int(reached.argmax()) + _ROWS if reached.any() else len(stem), len(stem))
     if bare < 3 * _ROWS:
@@ -54,7 +59,9 @@ def find_neck(pixels: np.ndarray, plant: Plant, route: np.ndarray) -> np.ndarray
     width, pallor = _cross_sections(pixels, stem, width_px)
     off_stem = np.flatnonzero(width[: 4 * _ROWS] < 0.5 * np.median(width[3 * _ROWS : 5 * _ROWS]))
     end = off_stem[-1] + 1 if len(off_stem) else 0
-    return stem[end + _lowest_node(width[end:], pallor[end:])]
+    if (row := _lowest_node(width[end:], pallor[end:])) is not None:
+        return stem[end + row]
+    return stem[end] if fork is None else fork
 
 
 def _points_across(path: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -83,8 +90,8 @@ def _cross_sections(
     return cover.sum(axis=1), (inside.min(axis=1) + 30) / (inside.max(axis=1) + 30)
 
 
-def _lowest_node(width: np.ndarray, pallor: np.ndarray) -> int:
-    """The row of the first node or fork, counted from the cut end; with neither, that end."""
+def _lowest_node(width: np.ndarray, pallor: np.ndarray) -> int | None:
+    """The row of the first node or fork, counted from the cut end."""
     width_below, width_above = _surroundings(width)
     swollen = width / np.maximum(width_below, width_above) - 1
     paler = pallor - np.maximum(*_surroundings(pallor))
@@ -101,7 +108,7 @@ def _lowest_node(width: np.ndarray, pallor: np.ndarray) -> int:
     if len(nodes := np.flatnonzero(node[:fork] > least)):
         return int(nodes[0] + node[nodes[0] :][: _ROWS // 2].argmax())
     if not len(forks):
-        return 0
+        return None
     plain = start + np.flatnonzero(widening[: forks[0]] < _PLAIN).max(initial=-start)
     faint = np.where(node[:fork] > 1.5 * roughness, node[:fork], 0)[: plain + 1]
     near = max(plain - 6 * _ROWS, 0)

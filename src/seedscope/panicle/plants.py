@@ -6,15 +6,18 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from seedscope.measure.sampling import sample
 from seedscope.outlines import Outlines
+from seedscope.panicle.threads import thin_lines
 
 CELLS_PER_WIDTH = 4
 """Plants are traced on a grid with this many cells across a grain."""
 FEWEST_GRAINS = 3
 
 _FAINT_STALK, _SURE_STALK = 0.15, 0.5
+_SURE_GRAIN = 0.5
 _GAP_CELLS = 7
 """Parts that come this close are one plant."""
 _LEAST_STALK_AREA = 1.0
@@ -52,9 +55,9 @@ class Plant:
         return sample(np.pad(mask, 1).astype(np.float32), x, y) > 0.5
 
 
-def find_plants(outlines: Outlines, stalks: np.ndarray, shape: tuple[int, ...]) -> list[Plant]:
-    """The plants in a photo of this shape, from left to right. Stray grains belong to none."""
-    size = np.array(shape[1::-1])
+def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> list[Plant]:
+    """The plants in a photo, from left to right. Stray grains belong to none."""
+    size = np.array(pixels.shape[1::-1])
     on_stalk = _touch_stalks(outlines, stalks, stalks.shape[1] / size[0])
     if not on_stalk.any():
         return []
@@ -62,13 +65,17 @@ def find_plants(outlines: Outlines, stalks: np.ndarray, shape: tuple[int, ...]) 
     cell_px = width_px / CELLS_PER_WIDTH
     stalk_map = _on_grid(stalks, size / cell_px)
     relative = outlines.ellipses.width / width_px
-    grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2))
+    grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2) & _plausible(outlines))
     grain_at = np.full(stalk_map.shape, -1, np.int32)
     corners = np.rint((outlines.points / cell_px - 0.5) * 16).astype(np.int32)
     for row in grain_sized[outlines.visible[grain_sized].argsort()]:
         cv2.fillPoly(grain_at, [corners[row]], int(row), shift=4)
 
-    body = _bridged((grain_at >= 0) | (stalk_map > _FAINT_STALK))
+    detected = (grain_at >= 0) | (stalk_map > _FAINT_STALK)
+    lines = _on_grid(thin_lines(pixels, outlines[on_stalk], width_px), size / cell_px)
+    lines *= _touching(lines > 0, detected) & (grain_at < 0)
+    stalk_map = np.maximum(stalk_map, lines * np.float32(_SURE_STALK))
+    body = _bridged(detected | (lines > 0))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(body)
     x, y = np.clip(outlines.ellipses.centre // cell_px, 0, np.array(body.shape[::-1]) - 1).T
     part = labels[y.astype(int), x.astype(int)][grain_sized]
@@ -91,6 +98,19 @@ def find_plants(outlines: Outlines, stalks: np.ndarray, shape: tuple[int, ...]) 
         maps = own, np.where(own, renumbered[grain_at[window]], -1), stalk_map[window] * own
         plants.append(Plant(rows, outlines[rows], width_px, origin, *maps))
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
+
+
+def _plausible(outlines: Outlines) -> np.ndarray:
+    """A doubtful grain with no sure one near it is a node, a kink or the stem's cut end."""
+    ellipses, sure = outlines.ellipses, outlines.score > _SURE_GRAIN
+    gaps = KDTree(ellipses.centre[sure]).query(ellipses.centre)[0]
+    return gaps < 3 * np.median(ellipses.length)
+
+
+def _touching(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The parts of a mask that overlap another."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    return mask & (np.bincount(parts[other], minlength=count) > 0)[parts]
 
 
 def _touch_stalks(outlines: Outlines, stalks: np.ndarray, zoom: float) -> np.ndarray:

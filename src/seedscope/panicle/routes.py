@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
-from seedscope.panicle.curves import nearest
 from seedscope.panicle.plants import CELLS_PER_WIDTH, Plant
 
 _STEPS = np.concatenate([np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * 1j**turn for turn in range(4)])
@@ -24,7 +24,8 @@ _OFF_STALK_COST, _ACROSS_GRAIN_COST = 2.5, 3.0
 class Routes:
     def __init__(self, plant: Plant, start_px: np.ndarray) -> None:
         self._cells_px = plant.centres_px(plant.body)
-        start = nearest(self._cells_px, start_px) * _HEADINGS + np.arange(_HEADINGS)
+        self._cells = KDTree(self._cells_px)
+        start = self._cells.query(start_px)[1] * _HEADINGS + np.arange(_HEADINGS)
         costs, self._previous, _ = dijkstra(
             _graph(plant), indices=start, min_only=True, return_predecessors=True
         )
@@ -43,7 +44,7 @@ class Routes:
         return self._costs.ravel()[self._best_states(points_px)]
 
     def _best_states(self, points_px: np.ndarray) -> np.ndarray:
-        cells = ((self._cells_px**2).sum(axis=1) - 2 * points_px @ self._cells_px.T).argmin(axis=1)
+        cells = self._cells.query(points_px)[1]
         return cells * _HEADINGS + self._costs[cells].argmin(axis=1)
 
 

@@ -49,8 +49,10 @@ def trace_plant(
         route = paths.pop()
 
     detached = len(points) <= _BRANCH_GRAINS and arc_length(route) <= _BRANCH_LENGTH * width_px
+    branches = [] if detached else find_branches(route, paths, width_px)
     if neck is None:
-        neck = route[0] if detached else find_neck(pixels, plant, route)
+        fork = branches[0].path[0] if branches else None
+        neck = route[0] if detached else find_neck(pixels, plant, route, fork)
     above = route[min(nearest(route, neck) + 1, len(route) - 1) :]
     axis = smooth(np.vstack([neck, above]), _SMOOTHING * width_px)
-    return Trace(axis, detached, [] if detached else find_branches(route, paths, width_px))
+    return Trace(axis, detached, branches)

@@ -111,8 +111,8 @@ def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float, back_lit: bool =
         give, stagger = rng.uniform((0.05, 0.12), (0.7, 0.45))
         habit = replace(habit, spacing=spacing, give=give, stagger=stagger)
         plan = plan_panicle(rng, replace(habit, crinkle=habit.crinkle * 1.8))
-    places = {"neck": plan.axis[:1], "rachis": plan.axis, "grains": plan.grain_base}
-    focus = rng.choice(places[pick(rng, {"neck": 1, "rachis": 1, "grains": 6})])
+    places = {"stem": plan.stalks[0].path, "rachis": plan.axis, "grains": plan.grain_base}
+    focus = rng.choice(places[pick(rng, {"stem": 2, "rachis": 1, "grains": 6})])
     turn = width_px * np.exp(2j * np.pi * rng.random())
     x, y = rng.uniform(0.25, 0.75, 2) * canvas.shape[::-1]
     look = replace(Look.random(rng), edge_on=rng.uniform(0.3, 0.85))

@@ -8,7 +8,7 @@ from seedscope.analyses.common import find_in
 from seedscope.detect.detection import Detection
 from seedscope.images import Photo
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Kind, Outlines
+from seedscope.outlines import Kind, Outlines, unit_circle
 from seedscope.settings import Settings
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas, Light
@@ -79,6 +79,27 @@ def test_a_round_seed_among_its_like_is_not_the_disc():
     assert found.scale is None
     assert found.outlines.kind.tolist() == [Kind.SEED] * 6
     assert "No disc or coin was found" in found.messages[0]
+
+
+@pytest.mark.parametrize("company", [0, 6])
+def test_a_lone_round_seed_is_counted_although_the_detector_calls_it_a_disc(company):
+    scene, seeds = scene_with_seeds(axes_px=(80, 60))
+    lumps = 1 + 0.05 * np.cos(3 * np.linspace(0, 2 * np.pi, 64, endpoint=False))[:, None]
+    pea = Outlines.certain(CENTRE + 32 * lumps * unit_circle())
+    cv2.fillPoly(scene, np.rint(pea.points).astype(np.int32), (0.3, 0.7, 0.2))
+    found = run(scene, proposed(pea, 0.95), seeds[:company], disc_mm=None)
+    assert found.outlines.kind.tolist() == [Kind.SEED] * (company + 1)
+
+
+@pytest.mark.parametrize("belief", [0.15, None])
+def test_a_hole_in_a_tag_does_not_displace_the_disc(belief):
+    scene, seeds = scene_with_seeds()
+    scene = np.pad(scene, ((0, 0), (0, 500), (0, 0)), mode="edge")
+    hole, disc = draw_disc(scene, (0.9,) * 3, (36, 36), (800.0, 100.0)), draw_disc(scene)
+    parts = [] if belief is None else [proposed(disc, belief)]
+    found = run(scene, seeds, proposed(hole, 0.97), *parts)
+    assert found.scale.mm_per_px == pytest.approx(DISC_MM / DISC_PX, rel=0.002)
+    assert found.messages == ()
 
 
 def test_the_dish_that_holds_the_seeds_is_not_the_disc():

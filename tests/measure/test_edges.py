@@ -122,6 +122,13 @@ def test_only_a_poor_picture_gets_a_message(axes_px, colours, blur_px, word):
 def test_a_heap_gets_a_message_and_touching_seeds_do_not():
     heap = render_sample({"wheat": 150}, size_px=(300, 300), touching=0, overlap=1)
     spread = render_sample({"wheat": 30}, size_px=(400, 400), touching=0.9)
-    assert "on top of each other" in heap_messages(heap.pixels, heap.outlines)[0]
-    assert heap_messages(spread.pixels, spread.outlines) == []
-    assert heap_messages(spread.pixels, Outlines.certain([])) == ["No seeds were found."]
+    assert "on top of each other" in heap_messages(heap.pixels, heap.outlines, heap.outlines)[0]
+    assert heap_messages(spread.pixels, spread.outlines, spread.outlines) == []
+    assert heap_messages(spread.pixels, *[Outlines.certain([])] * 2) == ["No seeds were found."]
+
+
+def test_seeds_that_were_missed_in_clumps_get_a_message():
+    lot = render_sample({"wheat": 90}, size_px=(500, 500), touching=0.9)
+    found = lot.outlines[np.arange(len(lot.outlines)) % 3 > 0]
+    assert "could not be told apart" in heap_messages(lot.pixels, found, found)[0]
+    assert heap_messages(lot.pixels, found, lot.outlines) == []

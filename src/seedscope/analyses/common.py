@@ -69,7 +69,7 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
     messages = [*setup.scale_messages, *setup.other_messages, *detection.messages]
     messages += picture_messages(photo.pixels, outlines)
     if settings.job not in JOBS or JOBS[settings.job].loose:
-        messages += heap_messages(photo.pixels, outlines)
+        messages += heap_messages(photo.pixels, outlines, detection.outlines)
     marks = [Mark(polygon, closed=True) for polygon in setup.bounds]
     if setup.disc is not None:
         marks.append(Mark(setup.disc, "scale", closed=True))

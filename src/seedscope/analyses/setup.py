@@ -21,6 +21,8 @@ _IN_PIXELS = "so sizes are in pixels only"
 _MIN_SCAN_DPI = 100
 """Below this, the tag is the 72 or 96 that programs write when they know nothing."""
 _MAX_SHEET_MISFIT_MM = 0.25
+_MIN_RIVAL_DISC = 0.3
+"""Of the chosen disc's size. Anything smaller is a hole in a tag or a dot, and no second coin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,8 @@ def with_disc(setup: Setup, discs: list[Rim], diameter_mm: float) -> Setup:
         )
     disc = discs[0]
     setup = replace(setup, scale=disc_scale(disc, diameter_mm, setup.lens), disc=disc.points)
-    if any(abs(other.radius / disc.radius - 1) > 0.03 for other in discs):
+    ratios = [other.radius / disc.radius for other in discs]
+    if any(abs(ratio - 1) > 0.03 and ratio > _MIN_RIVAL_DISC for ratio in ratios):
         setup = setup.doubting_scale(
             "Discs of different sizes are in view. Check on the overlay that the scale comes "
             "from the right one."

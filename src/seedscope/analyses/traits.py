@@ -6,14 +6,11 @@ import numpy as np
 
 from seedscope.images import Photo
 from seedscope.measure.colour import mean_colours, to_lab
-from seedscope.measure.quality import cut_by_frame
+from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.measure.shape import Shapes, measure_shapes
 from seedscope.measure.sharpness import length_uncertainty
 from seedscope.outlines import Kind
 from seedscope.result import Found, Summary, Table
-
-HIDDEN_BELOW = 0.9
-"""A seed with less than this share in view is flagged as hidden."""
 
 _SIZES = ("length", "width", "area", "perimeter", "rect_length", "rect_width")
 _COLOURS = ("red", "green", "blue", "lab_l", "lab_a", "lab_b")

@@ -20,6 +20,10 @@ TILTED_BELOW = 0.95
 _MIN_CIRCULARITY = 0.75
 _MIN_RADIUS_PX = 10
 _MAX_CANDIDATES = 5
+_MACHINED = 0.8
+"""The support of a rim that is too true for a seed."""
+_SMALL_RADIUS = 0.02
+"""Of the photo's long side. A smaller disc may be a hole in a tag, so the search goes on."""
 
 
 def separate_discs(
@@ -28,20 +32,24 @@ def separate_discs(
     """The discs, the likeliest first, and the objects that are neither a disc nor on one.
 
     The detector only proposes. A disc has a rim that is a true ellipse, and no look-alikes among
-    the seeds. If one is `expected` and none is proposed, the photo itself is searched.
+    the seeds. If one is `expected` and no large one is proposed, the photo itself is searched.
     """
     belief = outlines.kinds[:, Kind.DISC]
-    alone = np.zeros(len(outlines), bool)
+    keep = np.ones(len(outlines), bool)
     rated: list[tuple[float, Rim]] = []
     for row in _candidates(outlines, expected):
-        alone[row] = not _has_look_alikes(pixels, outlines, outlines[[row]])
-        if alone[row]:
-            rim = fit_rim(pixels, outlines.ellipses.centre[row], outlines.ellipses.shape[row])
-            if _is_disc(rim, float(belief[row])) and not _is_container(rim, outlines):
-                rated.append((rim.support + belief[row], rim))
-    if expected and not rated:
-        rated = [
-            (rim.support, rim)
+        if _has_look_alikes(pixels, outlines, outlines[[row]]):
+            continue
+        rim = fit_rim(pixels, outlines.ellipses.centre[row], outlines.ellipses.shape[row])
+        if not (expected or rim.support >= _MACHINED or _stands_out(outlines, row)):
+            continue
+        if _is_disc(rim, float(belief[row])) and not _is_container(rim, outlines):
+            rated.append((_merit(rim, belief[row]), rim))
+        # A coin that is cut off or half covered gives no scale, but it is no seed either.
+        keep[row] = belief[row] <= 0.5 or not _stands_out(outlines, row)
+    if expected and all(rim.radius < _SMALL_RADIUS * max(pixels.shape) for _, rim in rated):
+        rated += [
+            (_merit(rim, belief=0.0), rim)
             for rim in _search(pixels)
             if _is_disc(rim, belief=0.0)
             and not _is_container(rim, outlines)
@@ -51,9 +59,6 @@ def separate_discs(
     for _, rim in sorted(rated, key=lambda pair: -pair[0]):
         if not any(inside(disc.points, rim.centre[None])[0] for disc in discs):
             discs.append(rim)
-
-    # A coin that is cut off or half covered gives no scale, but it is no seed either.
-    keep = ~(alone & (belief > 0.5))
     for disc in discs:
         keep &= ~_on(disc, outlines)
     rest = outlines[keep]
@@ -85,6 +90,17 @@ def _candidates(outlines: Outlines, expected: bool) -> np.ndarray:
     large = width > (1.2 if expected else 1.5) * np.median(width)
     rows = np.flatnonzero((belief > 0.1) | (large & (width > 0.88 * length)))
     return rows[np.argsort(-(belief[rows] + 0.2) * width[rows])][:_MAX_CANDIDATES]
+
+
+def _stands_out(outlines: Outlines, row: int) -> bool:
+    """Whether the object is larger than the rest, as a coin is and a stray round seed is not."""
+    others = np.delete(outlines.ellipses.width, row)
+    return bool(len(others) and outlines.ellipses.width[row] > 1.2 * np.median(others))
+
+
+def _merit(rim: Rim, belief: float) -> float:
+    """Size counts too, since the loops of printed digits look like small discs."""
+    return float(2 * rim.support + belief + 0.5 * np.log2(rim.radius))
 
 
 def _is_disc(rim: Rim, belief: float) -> bool:

@@ -87,7 +87,7 @@ class LabPhoto:
             scale = _KEPT_WIDTH_PX / np.quantile(outlines.ellipses.width, 0.1)
         size = np.maximum(np.rint(np.multiply(photo.size, min(scale, 1))), 1).astype(int)
         np.save(file, cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA))
-        mask = detector.detect(pixels, stalks=True).stalks
+        mask = detector.detect(pixels, scales=detection.scales, stalks=True).stalks
         assert mask is not None
         stalks = (np.argwhere(mask > 127)[:, ::-1] + 0.5) * size / mask.shape[::-1]
         return cls(file, outlines.moved(size / photo.size), stalks.astype(np.float32))

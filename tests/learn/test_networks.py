@@ -41,6 +41,12 @@ def test_an_exported_model_agrees_with_its_original_and_can_be_trained_again(tmp
     assert np.abs(again(pixels).detach().numpy() - expected).mean() < 0.005
 
 
+def test_a_lone_class_needs_no_layers_of_its_own(tmp_path):
+    save_model(Network(Design(width=0.25, labels=("rye",))), tmp_path / "model")
+    cells = load_detector(tmp_path / "model").cells(np.zeros((32, 32, 3), np.uint8))
+    assert (len(cells), cells[-1].any()) == (head.CHANNELS + 1, False)
+
+
 def test_an_unknown_network_is_refused_with_the_known_ones():
     with pytest.raises(UsageError, match="yolo11-la"):
         Design.for_cpu("yolo")

@@ -26,6 +26,9 @@ def train(
     width: Annotated[
         float | None, Option(help="A factor on the network's channels; 1 is the paper's size.")
     ] = None,
+    from_nothing: Annotated[
+        bool, Option("--from-nothing", help="Start from random weights, as other networks do.")
+    ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace MODEL if it exists.")] = False,
     quiet: Quiet = False,
 ) -> None:
@@ -47,8 +50,9 @@ def train(
             typer.echo(f"{progress.share:4.0%}  {progress.message}", err=True)
         said = progress.message
 
+    options = TrainingOptions(model, minutes, network, width, from_nothing)
     try:
-        outcome = fine_tune(dataset, out, TrainingOptions(model, minutes, network, width), tell)
+        outcome = fine_tune(dataset, out, options, tell)
     except KeyboardInterrupt:
         typer.echo("Stopped. The same command goes on from here.", err=True)
         raise typer.Exit(130) from None

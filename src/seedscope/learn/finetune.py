@@ -47,6 +47,8 @@ class TrainingOptions:
     network: str | None = None
     """Train this network from nothing, unless it is the model's own."""
     width: float | None = None
+    from_nothing: bool = False
+    """Do not start from the model's weights, even with its own network."""
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 < self.minutes < np.inf:
@@ -114,7 +116,7 @@ def _first_network(options: TrainingOptions, labels: tuple[str, ...]) -> tuple[N
         design = Design.for_cpu(options.network)
     if options.width is not None:
         design = replace(design, width=options.width)
-    if design == old.design:
+    if design == old.design and not options.from_nothing:
         return old.with_labels(labels), True
     return Network(replace(design, labels=labels)), False
 

@@ -14,6 +14,7 @@ from onnxruntime.quantization import (
     quant_pre_process,
     quantize_static,
 )
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
 from seedscope.learn.export import save_model, to_onnx
 from seedscope.learn.network import Network

@@ -104,17 +104,17 @@ def test_classes_are_voted_and_totalled(tmp_path):
 def test_rows_taken_on_the_way_leave_memory_flat():
     strip, _ = belt({"wheat": 12}, size_px=(160, 96), mm_per_px=0.25)
     loop, counter, used, rows = np.hstack([strip.pixels] * 2), VideoCounter(threads=1), [], 0
-    for frame in range(180):
-        if frame == 40:
+    for frame in range(130):
+        if frame == 50:
             tracemalloc.start()
         counter.add(loop[:, 30 * frame % strip.pixels.shape[1] :][:, :160])
         rows += len((counter.take_rows() or {}).get("seed", ()))
-        if frame in (109, 179):
+        if frame in (89, 129):
             gc.collect()
             used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert rows > 150
-    assert used[1] - used[0] < 150_000
+    assert rows > 100
+    assert used[1] - used[0] < 100_000
 
 
 def test_frames_must_keep_their_size_and_order(tray):

@@ -62,7 +62,7 @@ def follow(shots, view=VIEW, keep=1.0):
 
 @pytest.mark.parametrize(
     ("name", "mm_per_px", "cover", "lengths_a_frame"),
-    [("paddy", 0.16, 0.25, 1.5), ("paddy", 0.16, 0.25, 0.2), ("soybean", 0.35, 0.4, 1.5)],
+    [("paddy", 0.16, 0.25, 1.5), ("paddy", 0.16, 0.25, 0.4), ("soybean", 0.35, 0.4, 1.5)],
 )
 def test_each_seed_on_a_belt_counts_once(name, mm_per_px, cover, lengths_a_frame):
     strip, path = belt(

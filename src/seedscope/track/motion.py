@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from seedscope.track.sightings import Sightings, unlikeness
 
 _VOTERS = 64
-_PATTERN = 3
+PATTERN = 3
 """This many seeds make a pattern that can be trusted across any distance."""
 LONE_REACH_LENGTHS = 3.0
 """How far from where it was expected a seed is looked for without a pattern."""
@@ -106,7 +106,7 @@ def common_jolt(
     shift = _likeliest_shift(expected, look, sightings, view, width)
     leap, support = settle(Field(shift))
     agreed = (support > 0.25).sum()
-    if agreed >= _PATTERN:
+    if agreed >= PATTERN:
         credible = agreed >= 0.4 * min(in_view(expected + shift, view).sum(), len(sightings))
     else:
         near = np.hypot(*shift) < LONE_REACH_LENGTHS * np.median(sightings.length)

@@ -44,6 +44,9 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.centre)
 
+    def __getitem__(self, rows: np.ndarray) -> Sightings:
+        return Sightings(*(column[rows] for column in vars(self).values()))
+
     @property
     def noise(self) -> np.ndarray:
         """(N, 2, 2) covariance of each centre: worst along a seed, and where part is guessed."""

@@ -23,6 +23,7 @@ from seedscope.track.matching import (
     pair_strays,
 )
 from seedscope.track.motion import Field, common_jolt, in_view
+from seedscope.track.returning import realign_returning
 from seedscope.track.sightings import Sightings, unlikeness
 from seedscope.track.tracks import Tracks
 
@@ -89,6 +90,7 @@ class Tracker:
         self._predict(frames)
         self._follow_jolt(sightings, nearby, frames)
         tracks = self._tracks
+        realign_returning(tracks, sightings, self._view)
         margin = tracks.length[:, None]
         near_view = in_view(tracks.place + margin, self._view + 2 * margin)
         rows, found = match(tracks, np.flatnonzero(near_view), sightings, nearby)

@@ -9,14 +9,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from seedscope.analyses.labelling import local_scales
-from seedscope.analyses.traits import HIDDEN_BELOW
 from seedscope.analyses.video.rows import view_table
 from seedscope.analyses.video.seed import WHOLE, Seed, View
 from seedscope.images import Photo
 from seedscope.images.video import Frame
 from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
-from seedscope.measure.quality import cut_by_frame
+from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.measure.scale import Scale
 from seedscope.measure.sharpness import edge_blur
 from seedscope.outlines import POINTS, Kind, Outlines

@@ -14,7 +14,6 @@ from onnxruntime.quantization import (
     quant_pre_process,
     quantize_static,
 )
-from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
 from seedscope.learn.export import save_model, to_onnx
 from seedscope.learn.network import Network
@@ -42,8 +41,6 @@ def _quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path)
     joined = last.input if last.op_type == "Concat" else ()
     head = [last.name, *(node.name for node in model.graph.node if node.output[0] in joined)]
     quant_pre_process(model, out, skip_optimization=True, skip_symbolic_shape=True)
-    # The export has folded the batch norms, so ONNX Runtime need not ask for that.
-    add_pre_process_metadata(model)
     quantize_static(
         onnx.load_from_string(out.read_bytes()),
         out,

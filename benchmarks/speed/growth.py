@@ -34,8 +34,8 @@ def seeds(scratch, options):
 
 
 def photos(scratch, options):
-    heading("Ever more photos of 200 x 200 px, from a cold start", "Photos", *_COLUMNS)
-    photo, count = _tiles_of_ten(1, 1)
+    heading("Ever more photos of 100 x 100 px, from a cold start", "Photos", *_COLUMNS)
+    photo, count = mosaic({"wheat": 2}, 100, 0.2, 1, 1)
     save_photo(scratch / "photo.jpg", photo)
     table = _Growth()
     for number in (1, 10, 100, 1000, 10_000)[: 2 if options.quick else None]:

@@ -121,3 +121,11 @@ def test_help_imports_no_heavy_library():
     code = "import sys, seedscope.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "cv2", "PIL", "onnxruntime", "django", "torch"} & set(loaded)
+
+
+def test_examples_can_be_asked_for_twice_and_write_over_nothing(cli, photos, out):
+    assert "not empty" in cli("examples", photos, status=2).output
+    cli("examples", out, "--only", "seeds")
+    (out / "samples.csv").write_text("my edits")
+    assert "samples.csv, seeds" in cli("examples", out, "--only", "seeds").output
+    assert (out / "samples.csv").read_text() == "my edits"

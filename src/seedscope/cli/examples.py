@@ -17,9 +17,12 @@ def examples(
 
     if unknown := set(only or ()) - EXAMPLES.keys():
         raise UsageError(f"No example is named {min(unknown)}. Choose from {', '.join(EXAMPLES)}.")
-    if folder.exists() and any(folder.iterdir()):
+    written = folder / ".seedscope-examples"
+    if not written.is_dir() and any(folder.glob("[!.]*")):
         raise UsageError(f"{folder} is not empty. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    written.mkdir(parents=True, exist_ok=True)
     for name in only or EXAMPLES:
-        EXAMPLES[name](folder)
-    typer.echo(f"Wrote {', '.join(sorted(path.name for path in folder.iterdir()))} in {folder}")
+        if not (written / name).exists():
+            EXAMPLES[name](folder)
+            (written / name).touch()
+    typer.echo(f"{folder} holds {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")

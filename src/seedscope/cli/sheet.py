@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from seedscope.errors import UsageError
+from seedscope.cli.options import claim
 
 
 class Paper(StrEnum):
@@ -27,7 +27,7 @@ def sheet(
     """Write a sheet to print, which gives scale, tilt and colour to --sheet."""
     from seedscope.sheet.pdf import sheet_pdf
 
-    _check_free(out, overwrite)
+    claim(out, overwrite)
     out.write_bytes(sheet_pdf(sample or (), paper=paper, dark=dark))
     typer.echo(f"Wrote {out}. Print it at actual size, and check its 100 mm line with a ruler.")
 
@@ -41,7 +41,7 @@ def camera(
     from seedscope.batch.discovery import discover
     from seedscope.sheet.calibrate import calibrate
 
-    _check_free(out, overwrite)
+    claim(out, overwrite)
     calibration = calibrate(source.path for source in discover(photos)[0])
     for reason in calibration.skipped:
         typer.echo(f"Left out: {reason}", err=True)
@@ -50,9 +50,3 @@ def camera(
         f"Wrote {out} from {calibration.photos} photos. The markers were "
         f"{calibration.before_mm:.2f} mm out of place, and are now {calibration.after_mm:.2f} mm."
     )
-
-
-def _check_free(out: Path, overwrite: bool) -> None:
-    if out.exists() and not overwrite:
-        raise UsageError(f"{out} exists. Choose another name, or add --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)

@@ -216,6 +216,7 @@ class ResultsFolder:
         # An export left from the last run would be out of date.
         for name in self._earlier.facts["files"] if self._earlier else ():
             self._remove(name)
+        self._save_facts()  # First, or a full disk could leave tables that seem to be the user's.
         self._start_tables()
 
     def _start_tables(self) -> None:

@@ -91,12 +91,10 @@ def test_a_disc_gives_the_scale_and_a_zoom_is_noticed():
 
 
 def test_classes_are_voted_and_totalled(tmp_path):
-    lots = {
-        n: render_sample({n: 25}, size_px=(480, 360), mm_per_px=0.16) for n in ("wheat", "paddy")
-    }
-    examples = [Examples(s.pixels, s.outlines, list(s.names), None) for s in lots.values()]
-    teach(examples, model := tmp_path / "two.classes")
-    result = count(passing({"paddy": 14, "wheat": 6})[1], classes=model)
+    strip, frames = passing({"paddy": 28, "wheat": 14})
+    lot = Examples(strip.pixels, strip.outlines, list(strip.names), None)
+    teach([lot], model := tmp_path / "two.classes")
+    result = count(frames, classes=model)
     assert result.summary["count_paddy"] > result.summary["count_wheat"] > 0
     assert result.tables["rate"]["count_wheat"].sum() == result.summary["count_wheat"]
 

@@ -19,12 +19,13 @@ from seedscope.images.video import Frame, Source
 from seedscope.results.overlay import caption, draw_lines, label_colours
 
 # Encoding costs more than counting, so the video is small and shows only some of the frames.
-LONG_SIDE_PX = 854
-MAX_FPS = 15
+LONG_SIDE_PX = 640
+MAX_FPS = 10
 
 _MOST_NUMBERED = 120
 """In a fuller frame, the numbers would hide the seeds."""
 _NOT_COUNTED, _GATE, _WHITE = (170, 170, 170), (0, 225, 255), (255, 255, 255)
+_BITS_A_PIXEL = 0.7
 _QUEUED_FRAMES = 4
 _LONGEST_PAUSE_FRAMES = 20
 
@@ -72,7 +73,6 @@ class AnnotatedVideo:
         # The codec wants even sides.
         small = np.maximum(size * min(LONG_SIDE_PX / size.max(), 1) // 2, 1).astype(int) * 2
         picture, scale = cv2.resize(frame.pixels, small.tolist()), small / size
-        seen = seen[seen.tracks > 0]
         points, labels = seen.outlines.points[:, ::4] * scale, seen.outlines.label
         if unknown := set(labels) - self._colours.keys():
             self._colours = label_colours([*self._colours, *unknown])
@@ -82,7 +82,8 @@ class AnnotatedVideo:
             if label:
                 caption(picture, label, (8, 20 * row - 6), 0.5, colour, 0)
         if len(points) <= _MOST_NUMBERED:
-            for track, middle in zip(seen.tracks, points.mean(axis=1), strict=True):
+            named = seen.tracks > 0
+            for track, middle in zip(seen.tracks[named], points[named].mean(axis=1), strict=True):
                 caption(picture, str(track), middle, 0.36, _WHITE)
         for mark in seen.marks:
             draw_lines(picture, [mark.points * scale], mark.closed, _GATE, 2)
@@ -91,8 +92,10 @@ class AnnotatedVideo:
         return picture
 
     def _open(self, width: int, height: int) -> cv2.VideoWriter:
-        # OpenCV's default is next to lossless, which takes three times as long.
-        quality = [cv2.VIDEOWRITER_PROP_CRF, 30]
+        # A constant quality would be capped at a bit rate that smears the outlines. Every picture
+        # is a key frame, since the search for the motion of fast seeds triples the time.
+        bit_rate = round(_BITS_A_PIXEL * width * height * self._fps)
+        quality = [cv2.VIDEOWRITER_PROP_BITRATE, bit_rate, cv2.VIDEOWRITER_PROP_GOP_SIZE, 1]
         codec, path = cv2.VideoWriter.fourcc(*"VP80"), str(self._path.absolute())
         with _without_stderr():
             writer = cv2.VideoWriter(

@@ -1,5 +1,6 @@
 """Uploads, the queue, settings and exports."""
 
+import dataclasses
 import io
 import json
 import struct
@@ -14,7 +15,9 @@ from django_tasks_db.models import DBTaskResult
 from openpyxl import load_workbook
 from PIL import Image
 
+from seedscope.settings import Settings
 from seedscope.web import analysis, sweep
+from seedscope.web.batch_form import BatchForm
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
 
 FORM = {"name": "Batch", "job": "seeds", "scale": "none"}
@@ -255,6 +258,19 @@ def test_an_export_says_when_the_batch_has_changed_since(lab, analysed):
     assert "has changed" not in lab.viewer.get(f"/batches/{analysed.batch}/exports/").text
     lab.correct(analysed.photo, "region")
     assert "has changed" in lab.viewer.get(f"/batches/{analysed.batch}/exports/").text
+
+
+def test_an_export_says_when_results_come_from_an_earlier_release(lab, analysed, monkeypatch):
+    assert "earlier Seedscope" not in (lab.export(analysed.batch) / "run.json").read_text()
+    monkeypatch.setattr("seedscope.__version__", "99")
+    assert "earlier Seedscope" in (lab.export(analysed.batch) / "run.json").read_text()
+
+
+def test_the_form_offers_every_setting_of_the_command_line():
+    chosen_otherwise = {"model", "device", "sheet"}
+    assert {
+        field.name for field in dataclasses.fields(Settings)
+    } - chosen_otherwise <= BatchForm.base_fields.keys()
 
 
 def test_deleting_a_project_needs_its_name_and_removes_its_files(

@@ -8,6 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from seedscope.classify.model import ClassModel
+from seedscope.measure.scale import Scale
 from seedscope.outlines import Outlines
 from seedscope.results.overlay import encode
 from seedscope.simulate.belts import belt, film
@@ -109,7 +110,7 @@ def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(lab, sc
 def test_moving_a_panicles_tip_and_neck_changes_its_length(lab, finds, read_csv):
     rng = np.random.default_rng(0)
     shot = render_panicles([plan_panicle(rng, HABITS["loose"])], rng, width_px=8, look=Look())
-    finds(shot.outlines, stalks=shot.stalks)
+    finds(shot.outlines, stalks=shot.stalks, scale=Scale.uniform(shot.mm_per_px))
     batch = lab.batch(job="panicles", mm_per_px=shot.mm_per_px)
     photo = lab.upload(batch, encode(shot.pixels))
     lab.work()
@@ -142,7 +143,11 @@ def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path):
     assert "bad.mp4" in lab.api("get", f"photos/{bad}")["message"]
     part = lab.viewer.get(f"/photos/{video}/files/annotated.webm", headers={"Range": "bytes=0-3"})
     assert (part.status_code, part.getvalue()) == (206, b"\x1aE\xdf\xa3")
-    out = lab.export(batch, overlays=True, formats=["xlsx"])
+    out = lab.export(batch, overlays=True, formats=["xlsx"], labels="coco")
     assert len(read_csv(out / "seeds.csv")) == result["photo"]["count"]
-    assert {f.name for f in (out / "videos/belt.avi").iterdir()} == {"annotated.webm", "tracks.txt"}
+    assert {f.name for f in (out / "videos/belt.avi").iterdir()} == {
+        "annotated.webm",
+        "tracks.txt",
+        "labels",
+    }
     assert lab.viewer.get(f"/projects/{lab.project.pk}/compare/").context["rows"]

@@ -96,9 +96,15 @@ def test_behind_tls_the_first_account_needs_the_key_and_cookies_are_secure(serve
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("SEEDSCOPE_DATABASE_URL", "mysql://x"), ("SEEDSCOPE_MAX_UPLOAD_MB", "lots")],
+    [
+        ("SEEDSCOPE_DATABASE_URL", "mysql://x"),
+        ("SEEDSCOPE_MAX_UPLOAD_MB", "lots"),
+        ("SEEDSCOPE_DEVICE", "abacus"),
+    ],
 )
 def test_a_wrong_variable_stops_the_start_and_is_named(server, name, value):
     environment = server.environment | {name: value}
-    ended = subprocess.run(server.command("serve"), env=environment, capture_output=True, text=True)
+    ended = subprocess.run(
+        server.command("serve", "--port", 0), env=environment, capture_output=True, text=True
+    )
     assert (ended.returncode, ended.stderr.split()[:2]) == (2, ["Error:", name])

@@ -16,19 +16,22 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
+import seedscope
 from seedscope import images
 from seedscope.analyses.common import describe, find
 from seedscope.analyses.labelling import label_found
+from seedscope.batch.task import settings_for
 from seedscope.detect import load_detector
 from seedscope.errors import SeedscopeError
 from seedscope.measure.sampling import shrink
 from seedscope.result import Found, Result
 from seedscope.results.overlay import encode
 from seedscope.results.samples import load_samples
+from seedscope.settings import Settings
 from seedscope.web import stored
 from seedscope.web.doubts import photo_doubt
 from seedscope.web.edits import Edit, correct, region_of
-from seedscope.web.models import Analysis, Correction, Job, Photo, State
+from seedscope.web.models import Analysis, Batch, Correction, Job, Photo, State
 from seedscope.web.tasks import Report
 
 _VIEW_PX, _THUMBNAIL_PX = 6000, 560
@@ -44,7 +47,13 @@ class NoResult(SeedscopeError):
 
 def warm_up() -> None:
     """Spare a worker's first photo the wait for the detector."""
-    load_detector(threads=settings.THREADS)
+    load_detector(None, settings.DEVICE, settings.THREADS)
+
+
+def engine_of(batch: Batch) -> str:
+    """The release and the detector that would analyse the batch now."""
+    detector = load_detector(batch.settings.model, settings.DEVICE, settings.THREADS)
+    return f"{seedscope.__version__} {detector.checksum}"
 
 
 def analyse(photo: Photo, report: Report) -> None:
@@ -104,7 +113,7 @@ _read_cached = lru_cache(maxsize=2)(images.read_photo)
 
 
 def write_view(photo: Photo) -> None:
-    """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC. Only photos in review need one."""
+    """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC."""
     path = photo.folder / "view.jpg"
     if photo.state == State.DONE and photo.batch.job != Job.VIDEO and not path.exists():
         _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
@@ -125,12 +134,11 @@ def _describe(
     photo: Photo, picture: images.Photo, found: Found, corrections: list[Correction]
 ) -> Result:
     found = correct(replace(found, sample=photo.given_sample or found.sample), _edits(corrections))
-    options = photo.batch.settings
-    if sheet := photo.batch.file("samples"):
-        samples = load_samples(sheet)
-        weighing: dict[str, Any] = samples.weighing(samples.row_of(photo.name, found.sample))
-        options = replace(options, **weighing)
-    return describe(picture, found, options)
+    return describe(picture, found, _settings_of(photo, found.sample))
+
+
+def _settings_of(photo: Photo, sample: str) -> Settings:
+    return settings_for(photo.batch.settings, photo.batch.file("samples"), photo.name, sample)
 
 
 def _named(video: Photo, result: Result) -> Result:
@@ -167,6 +175,7 @@ def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs
             sheet=cells,
             given_sample=photo.given_sample,
             size_px=photo.size_px,
+            engine=photo.engine,
         ):
             return False
         if not Analysis.objects.filter(photo=photo).update(**blobs):
@@ -185,7 +194,7 @@ def _write_picture(path: Path, pixels: np.ndarray, longest_px: int) -> None:
 
 def _analyse_photo(photo: Photo, report: Report) -> None:
     picture = read(photo)
-    options = photo.batch.settings
+    options = _settings_of(photo, photo.given_sample)
     # Classes are stored too, so that a correction costs no second look at the other seeds.
     found = label_found(picture, find(picture, options, threads=settings.THREADS), options)
     _write_picture(photo.folder / "thumb.jpg", picture.pixels, _THUMBNAIL_PX)
@@ -216,4 +225,8 @@ def _analyse_video(video: Photo, report: Report) -> None:
 
 
 def _still_waiting(photo: Photo) -> Photo | None:
-    return Photo.objects.filter(pk=photo.pk, run=photo.run, state=State.WAITING).first()
+    """The photo as it is now, ready for the result of this run, unless that is no longer wanted."""
+    current = Photo.objects.filter(pk=photo.pk, run=photo.run, state=State.WAITING).first()
+    if current:
+        current.batch, current.engine = photo.batch, engine_of(photo.batch)
+    return current

@@ -251,7 +251,8 @@ def _initial(batch: Batch) -> dict[str, Any]:
     if batch._state.adding:
         last = batch.project.batches.order_by("created").last()
         known = {k: v for k, v in (_initial(last) if last else {}).items() if k in _MAIN}
-        return {"job": Job.SEEDS, "scale": "none"} | known | {"name": f"{timezone.now():%d %B %Y}"}
+        name = f"Batch {batch.project.batches.count() + 1}, {timezone.now():%d %B %Y}"
+        return {"job": Job.SEEDS, "scale": "none"} | known | {"name": name}
     values = {"name": batch.name, "job": batch.job, "classes": batch.classes_id, **batch.options}
     values["scale"] = next((name for name in SCALES if name in batch.options), "none")
     if values.get("dpi") == "file":

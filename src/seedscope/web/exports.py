@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -22,7 +22,7 @@ from seedscope.results.folder import STATE, ResultsFolder
 from seedscope.results.record import Record, make_record
 from seedscope.results.rows import table_of, write_table
 from seedscope.web import analysis
-from seedscope.web.models import Correction, Export, Job, Photo, State
+from seedscope.web.models import Batch, Correction, Export, Job, Photo, State
 from seedscope.web.tasks import Report
 from seedscope.web.wording import describe_edit
 
@@ -44,11 +44,13 @@ def write(export: Export, report: Report) -> None:
             for done, photo in enumerate(photos):
                 folder.add(_record(photo, outputs))
                 if batch.job == Job.VIDEO and photo.state == State.DONE:
-                    _copy_video_files(photo, out, outputs.overlays)
+                    _add_video_files(
+                        photo, out, outputs, lambda _, done=done: report(done / len(photos))
+                    )
                 report(done / len(photos))
             if log := _log(export):
                 write_table(folder.path("corrections.csv"), table_of(log))
-            notes = folder.finish().facts["notes"]
+            notes = folder.finish(_notes(batch)).facts["notes"]
         shutil.rmtree(out / STATE)
         _archive(out, Path(scratch, "draft.zip")).replace(export.path)
         files = sorted(path.name for path in out.iterdir() if path.is_file())
@@ -113,12 +115,35 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
     )
 
 
-def _copy_video_files(video: Photo, out: Path, annotated: bool) -> None:
-    from seedscope.batch.video import ANNOTATED, TRACKS
+def _notes(batch: Batch) -> list[str]:
+    done = batch.photos.filter(state=State.DONE)
+    if older := done.exclude(engine=analysis.engine_of(batch)).count():
+        return [
+            f"{older} of the {done.count()} results come from an earlier Seedscope or detector "
+            "than the one that run.json names. Run the batch again to bring them up to date."
+        ]
+    return []
+
+
+def _add_video_files(video: Photo, out: Path, outputs: Outputs, progress: Callable) -> None:
+    from seedscope.batch.video import ANNOTATED, TRACKS, run_video
 
     (folder := out / "videos" / video.name).mkdir(parents=True, exist_ok=True)
-    for name in [TRACKS, ANNOTATED] if annotated else [TRACKS]:
+    for name in [TRACKS, ANNOTATED] if outputs.overlays else [TRACKS]:
         shutil.copyfile(video.folder / name, folder / name)
+    if outputs.labels:
+        # Labelled frames are written as the video plays, so it is played again.
+        with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+            stills = Outputs(overlays=False, labels=outputs.labels)
+            run_video(
+                video.original,
+                scratch,
+                video.batch.settings,
+                stills,
+                progress=progress,
+                threads=settings.THREADS,
+            )
+            Path(scratch, "labels").rename(folder / "labels")
 
 
 def _log(export: Export) -> list[Summary]:

@@ -99,7 +99,6 @@ class ExportForm(forms.Form):
         if batch.job == Job.VIDEO:
             missing.add("crops")
             self.fields["overlays"].label = "Videos with outlines"
-            self.fields["labels"] = forms.ChoiceField(required=False, widget=forms.HiddenInput)
         self.fields["formats"].choices = {k: v for k, v in _FORMATS.items() if k not in missing}
 
     def clean(self) -> None:

@@ -15,6 +15,8 @@ from seedscope.analyses.labelling import local_scales, stated
 from seedscope.batch.lots import typical_of_lot
 from seedscope.classify.teaching import Examples, teach
 from seedscope.errors import SeedscopeError
+from seedscope.labels.export import add_photo, finish
+from seedscope.labels.formats import LabelFormat
 from seedscope.outlines import Outlines
 from seedscope.web import analysis
 from seedscope.web.models import Job, Model, Photo, State
@@ -71,10 +73,6 @@ def _examples(photos: QuerySet, by_sample: bool, report: Report) -> Iterator[Exa
 
 
 def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
-    from seedscope.labels.export import add_photo, finish
-    from seedscope.labels.formats import LabelFormat
-    from seedscope.learn.finetune import fine_tune
-
     corrected = Q(corrections__isnull=False, corrections__undone=None)
     photos = photos.filter(Q(reviewed=True) | corrected).distinct()
     # The seeds outside a region have no outlines, and would be learned as background.
@@ -93,6 +91,8 @@ def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
         add_photo(dataset, LabelFormat.COCO, f"{photo.pk.hex}.jpg", pixels, outlines, labels)
         report(0)
     finish(dataset, LabelFormat.COCO)
+    from seedscope.learn.finetune import fine_tune  # Needs the train extra.
+
     outcome = fine_tune(dataset, model.path, progress=lambda progress: report(progress.share))
     shutil.rmtree(dataset)
     if left_out := len(photos) - len(whole):

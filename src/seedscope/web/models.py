@@ -192,7 +192,7 @@ class Batch(RecordWithFiles):
         paths = {option: self.file(option) for option in self.files if option != "samples"}
         paths["model"] = self.detector and self.detector.path
         paths["classes"] = self.classes and self.classes.path
-        return Settings(job=self.job, **(paths | self.options))
+        return Settings(job=self.job, device=settings.DEVICE, **(paths | self.options))
 
     def file(self, option: str) -> Path | None:
         return self.folder / self.files[option] if option in self.files else None
@@ -248,10 +248,15 @@ class Photo(Work):
     sheet = models.JSONField(default=dict)
     """Its row of the sample sheet."""
     size_px = models.JSONField(default=list)
+    engine = models.CharField(max_length=120, blank=True)
+    """The release and the detector's checksum that gave the result."""
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["batch", "name"], name="one_name"),)
-        indexes = (models.Index(fields=["batch", "state", "status", "count"], name="progress"),)
+        indexes = (
+            models.Index(fields=["batch", "state", "status", "count"], name="progress"),
+            models.Index(fields=["batch", *DOUBTFUL_FIRST], name="doubtful_first"),
+        )
 
     @property
     def folder(self) -> Path:

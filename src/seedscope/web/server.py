@@ -24,6 +24,7 @@ from seedscope.web.crew import Crew
 
 
 def serve(host: str, port: int, workers: int | None, *, browser: bool) -> None:
+    _check_device()
     listener = _listen(host, port)
     if _schema_is_old():
         call_command("migrate", verbosity=0)
@@ -39,6 +40,7 @@ def serve(host: str, port: int, workers: int | None, *, browser: bool) -> None:
 
 
 def work(workers: int | None) -> None:
+    _check_device()
     _require_current_schema()
     with Crew(workers) as crew, suppress(KeyboardInterrupt):
         print(f"Working on {settings.DATA}\nCtrl-C stops it.", flush=True)
@@ -59,6 +61,15 @@ def reset_password(name: str) -> str:
     user.save()
     reset(username=name)
     return password
+
+
+def _check_device() -> None:
+    from seedscope.detect import load_detector
+
+    try:
+        load_detector(None, settings.DEVICE)
+    except UsageError as error:
+        raise UsageError(f"SEEDSCOPE_DEVICE cannot be used. {error}") from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -10,6 +10,7 @@ PUBLIC_URL = environment.public_url()
 MAX_UPLOAD_MB = environment.number("SEEDSCOPE_MAX_UPLOAD_MB", 1000)
 OPEN_SIGNUP = environment.switch("SEEDSCOPE_OPEN_SIGNUP")
 PROXY = os.environ.get("SEEDSCOPE_PROXY") or "127.0.0.1"
+DEVICE = os.environ.get("SEEDSCOPE_DEVICE") or "cpu"
 THREADS = 0
 """For one photo's analysis; 0 is every core. Workers divide their machine's among them."""
 _on_loopback = os.environ.get("SEEDSCOPE_HOST", "127.0.0.1") in environment.LOOPBACK

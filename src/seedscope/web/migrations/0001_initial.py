@@ -58,6 +58,7 @@ class Migration(migrations.Migration):
                 ("summary", models.JSONField(default=dict)),
                 ("sample", models.TextField(blank=True)),
                 ("sheet", models.JSONField(default=dict)),
+                ("engine", models.CharField(blank=True, max_length=120)),
                 ("size_px", models.JSONField(default=list)),
             ],
         ),
@@ -454,6 +455,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="photo",
             index=models.Index(fields=["batch", "state", "status", "count"], name="progress"),
+        ),
+        migrations.AddIndex(
+            model_name="photo",
+            index=models.Index(
+                fields=["batch", "reviewed", "-doubt", "name"], name="doubtful_first"
+            ),
         ),
         migrations.AddConstraint(
             model_name="photo",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
@@ -154,6 +154,9 @@ class _Batch:
 
 def _absolute(options: Options) -> Options:
     """With paths that hold on a worker whose current folder is another."""
-    values: dict[str, Any] = {field.name: getattr(options, field.name) for field in fields(options)}
-    paths = {n: v.absolute() for n, v in values.items() if isinstance(v, Path) and v.exists()}
-    return replace(options, **(values | paths))
+    paths: dict[str, Any] = {
+        name: value.absolute()
+        for name, value in vars(options).items()
+        if isinstance(value, Path) and value.exists()
+    }
+    return replace(options, **paths)

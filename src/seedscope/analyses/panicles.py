@@ -11,7 +11,8 @@ from seedscope.images import Photo
 from seedscope.measure.scale import Scale
 from seedscope.panicle.curves import arc_length
 from seedscope.panicle.density import DENSITIES, packing
-from seedscope.panicle.plants import Plant, find_plants
+from seedscope.panicle.plant import Plant
+from seedscope.panicle.plants import find_plants
 from seedscope.panicle.profile import BRANCH, Profile, load_profile
 from seedscope.panicle.ripeness import colour_warnings, grey_balance, is_green, stage, yellowness
 from seedscope.panicle.tracing import Trace, trace_plant

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.panicle.curves import arc_length
-from seedscope.panicle.plants import Plant
+from seedscope.panicle.plant import Plant
 
 DENSITIES = ("loose", "normal", "dense")
 FEATURES = 6

@@ -1,4 +1,4 @@
-"""The two landmarks at a panicle's base: the cut end of its stem, and the neck above it."""
+"""A panicle's neck: the lowest node above the cut end of its stem."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from seedscope.measure.sampling import sample
 from seedscope.panicle.curves import directions, evenly, nearest, smooth
-from seedscope.panicle.plants import CELLS_PER_WIDTH, Plant
-from seedscope.panicle.routes import distances_within
+from seedscope.panicle.plant import Plant
 
 _ROWS = 10
 """Cross-sections of the stem for each grain width of its length."""
@@ -21,20 +20,9 @@ _FORK, _PLAIN = 1.25, 1.07
 """Widths over the stem's own: surely a fork, and still the plain stem."""
 
 
-def find_cut_end(plant: Plant) -> np.ndarray:
-    """Of all the plant's loose ends, the one that is thickest, barest and furthest out."""
-    on_grain = plant.grain_at >= 0
-    middle = nearest(plant.centres_px(on_grain), plant.grains.ellipses.centre.mean(axis=0))
-    outward = distances_within(plant, plant.grain_at == plant.grain_at[on_grain][middle])
-    window = np.ones((2 * CELLS_PER_WIDTH + 1,) * 2, np.uint8)
-    ends = plant.body & (outward == cv2.dilate(outward, window))
-    # Awns and stripped branches are bare too, but thin.
-    thickness = cv2.blur(plant.stalks, window.shape, borderType=cv2.BORDER_CONSTANT)
-    score = (distances_within(plant, on_grain) + 0.25 * outward) * cv2.dilate(thickness, window)
-    return plant.centres_px(ends)[score[ends].argmax()]
-
-
-def find_neck(pixels: np.ndarray, plant: Plant, route: np.ndarray, fork: np.ndarray | None) -> np.ndarray:
+def find_neck(
+    pixels: np.ndarray, plant: Plant, route: np.ndarray, fork: np.ndarray | None
+) -> np.ndarray:
     """The lowest node on a route that starts at the cut end.
 
     The lowest branch often lies flat against the rachis for centimetres, so the first fork in

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from seedscope.measure.sampling import sample
 from seedscope.outlines import Outlines
+from seedscope.panicle.plant import CELLS_PER_WIDTH, Plant
+from seedscope.panicle.stem import with_cut_end
 from seedscope.panicle.threads import thin_lines
 
-CELLS_PER_WIDTH = 4
-"""Plants are traced on a grid with this many cells across a grain."""
 FEWEST_GRAINS = 3
 
 _FAINT_STALK, _SURE_STALK = 0.15, 0.5
@@ -22,37 +20,6 @@ _GAP_CELLS = 7
 """Parts that come this close are one plant."""
 _LEAST_STALK_AREA = 1.0
 """In squared grain widths. Loose seeds that merely touch have none."""
-
-
-@dataclass(frozen=True, eq=False)
-class Plant:
-    """One panicle or detached branch, with maps of the grid cells round it."""
-
-    rows: np.ndarray
-    """Its grains among the photo's outlines."""
-    grains: Outlines
-    grain_width_px: float
-    origin_px: np.ndarray
-    """(2,) the maps' top left corner."""
-    body: np.ndarray
-    """Mask of its grains and stalks, and of the gaps that had to be bridged."""
-    grain_at: np.ndarray
-    """Each cell's row in `grains`, or -1."""
-    stalks: np.ndarray
-    """Each cell's probability of a stalk."""
-
-    @property
-    def cell_px(self) -> float:
-        return self.grain_width_px / CELLS_PER_WIDTH
-
-    def centres_px(self, mask: np.ndarray) -> np.ndarray:
-        """(K, 2) the centres of the cells in a mask."""
-        return (np.argwhere(mask)[:, ::-1] + 0.5) * self.cell_px + self.origin_px
-
-    def lookup(self, mask: np.ndarray, points_px: np.ndarray) -> np.ndarray:
-        """Whether each of (..., 2) points lies in a mask."""
-        x, y = np.moveaxis((points_px - self.origin_px) / self.cell_px + 1, -1, 0)
-        return sample(np.pad(mask, 1).astype(np.float32), x, y) > 0.5
 
 
 def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> list[Plant]:
@@ -96,7 +63,8 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         renumbered[rows] = np.arange(len(rows))
         origin = np.array([left, top]) * cell_px
         maps = own, np.where(own, renumbered[grain_at[window]], -1), stalk_map[window] * own
-        plants.append(Plant(rows, outlines[rows], width_px, origin, *maps))
+        plant = with_cut_end(Plant(rows, outlines[rows], width_px, origin, *maps))
+        plants += [plant] if len(plant.rows) >= FEWEST_GRAINS else []
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
 
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from seedscope.panicle.plants import CELLS_PER_WIDTH, Plant
+from seedscope.panicle.plant import CELLS_PER_WIDTH, Plant
 
 _STEPS = np.concatenate([np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * 1j**turn for turn in range(4)])
 """A heading lies between two neighbours here and may take either, so straight lines never turn."""

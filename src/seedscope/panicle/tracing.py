@@ -9,8 +9,8 @@ import numpy as np
 from seedscope.measure.shape import longest_chords
 from seedscope.panicle.branches import Branch, find_branches
 from seedscope.panicle.curves import arc_length, nearest, smooth
-from seedscope.panicle.neck import find_cut_end, find_neck
-from seedscope.panicle.plants import Plant
+from seedscope.panicle.neck import find_neck
+from seedscope.panicle.plant import Plant
 from seedscope.panicle.routes import Routes
 
 _BRANCH_GRAINS, _BRANCH_LENGTH = 35, 60
@@ -33,7 +33,7 @@ def trace_plant(
 ) -> Trace:
     """Follow a plant to its furthest grain. A `neck` or `tip` that a person placed is kept."""
     width_px = plant.grain_width_px
-    routes = Routes(plant, find_cut_end(plant) if neck is None else neck)
+    routes = Routes(plant, plant.cut_end_px if neck is None else neck)
     points = plant.grains.points
     ends = np.take_along_axis(points, longest_chords(points)[..., None], axis=1)
     tips = ends[

@@ -30,7 +30,7 @@ def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
 
 def _fit(width_px: np.ndarray) -> np.ndarray:
     """How well the network sees an object of this width, from 0 to 1."""
-    return np.interp(width_px, [3.5, 8.5, 30, 64], [0, 1, 1, 0])
+    return np.interp(width_px, [3.5, 8.5, 22, 56], [0, 1, 1, 0])
 
 
 def _without_nesting(

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import numpy as np
 
+from seedscope.detect.decoding import centres_inside
+from seedscope.detect.head import STRIDE
 from seedscope.detect.views import Traces, View, Viewer
 from seedscope.outlines import Kind, Outlines
 
 WORKING_WIDTH_PX = 13.0
 """How wide a typical seed is made."""
-SHARP_PX = (8.5, 36.0)
+SHARP_PX = (7.5, 26.0)
 """Objects of these widths in a view need no other."""
 
+_APART_PX, _TOUCHING_PX = 10.5, 17.0
+_LONGEST_PX = 54.0
+_AFFORDABLE_PX = 0.5e6
+"""A sample that would cover more than this is not enlarged beyond the usual width."""
 _SURVEY_PX = 640
 _SMALLEST_SEED_PX = 6.0
+_SPECK_PX = 6.0
+_TRUE_SHARE = ((5.3, 6.3, 7.4, 9.0), (0.58, 0.76, 0.9, 1.0))
+"""The network reads narrow objects too wide: widths in a view, and how much of each is true."""
 _MOST_LOOKS = 4
 
 
@@ -47,16 +56,31 @@ def _look_closer(viewer: Viewer, views: list[View]) -> View | None:
     if width is None:
         return None
     for _ in range(3):
-        scale = WORKING_WIDTH_PX / max(width, _SMALLEST_SEED_PX)
+        scale = _working_width(views, width) / max(width, _SMALLEST_SEED_PX)
         view = min(views, key=lambda view: abs(np.log(view.scale / scale)))
         if abs(np.log(view.scale / scale)) < 0.15:
             break
         views.append(view := viewer.look(scale, _whereabouts(views, width)))
         seen = _commonest_width([view])
-        if seen is None or abs(np.log(seen / width)) < 0.3:
+        if seen is None or -0.25 < np.log(seen / width) < 0.4:
             break
         width = seen
     return view
+
+
+def _working_width(views: list[View], width: float) -> float:
+    """Seeds that lie apart need few pixels. Those that touch need more, to show the seams."""
+    view = min(views, key=lambda view: abs(np.log(view.scale * width / _TOUCHING_PX)))
+    ellipses = _seeds(view).ellipses
+    if view.scale * width < 2.5 or len(ellipses.area) < 3:
+        return WORKING_WIDTH_PX
+    touching = len(np.unique(np.concatenate(centres_inside(ellipses, 2.1)[:2])))
+    wanted = np.interp(touching / len(ellipses.area), (0.1, 0.4), (_APART_PX, _TOUCHING_PX))
+    longest = _LONGEST_PX * width / np.median(ellipses.length)
+    affordable = (
+        np.sqrt(_AFFORDABLE_PX / (len(view.traces.width) + 1)) * view.scale * width / STRIDE
+    )
+    return float(max(min(wanted, longest, max(affordable, WORKING_WIDTH_PX)), _APART_PX))
 
 
 def _commonest_width(views: list[View]) -> float | None:
@@ -65,9 +89,10 @@ def _commonest_width(views: list[View]) -> float | None:
     for view in views:
         seeds, traces = _seeds(view), view.traces
         outlined = seeds.ellipses.width * view.scale < 48
-        specks = (traces.width * view.scale < 4.5) & (traces.chance > 0.6)
-        widths += [seeds.ellipses.width[outlined], traces.width[specks]]
-        weights += [(seeds.score**2 * seeds.ellipses.width)[outlined], 0.25 * traces.width[specks]]
+        specks = (traces.width * view.scale < _SPECK_PX) & (traces.chance > 0.6)
+        seen = np.concatenate([seeds.ellipses.width[outlined], traces.width[specks]])
+        widths.append(seen * np.interp(seen * view.scale, *_TRUE_SHARE))
+        weights += [(seeds.score**2 * seeds.ellipses.width)[outlined], 0.1 * traces.width[specks]]
     size, weight = np.log(np.concatenate(widths)), np.concatenate(weights)
     if not len(size):
         return None

@@ -21,7 +21,7 @@ from seedscope.simulate.pouring import Lot, line_up, pour
 from seedscope.simulate.species import Species, as_colour, random_species, seed_colour
 
 SCENE_PX = 256
-_WIDTHS_PX = {(0.8, 1.5): 2, (1.5, 3.5): 5, (3.5, 8): 10, (8, 18): 64, (18, 44): 16, (44, 130): 3}
+_WIDTHS_PX = {(0.8, 1.5): 2, (1.5, 3.5): 5, (3.5, 9): 10, (9, 20): 66, (20, 44): 14, (44, 130): 3}
 """Seed widths and their weights. The extremes teach the network to ask for another scale."""
 _MOST_OBJECTS = 420
 

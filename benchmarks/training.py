@@ -68,6 +68,7 @@ def score(model, folder, most):
 
 
 def milliseconds_a_megapixel(model):
+    """Of the network alone."""
     detector, pixels = load_detector(model, threads=1), np.zeros((1024, 1024, 3), np.uint8)
     times = []
     for _ in range(4):
@@ -116,17 +117,21 @@ def compare_fine_tuned(args):
     write_boxes(args.boxes, photos[1::2], args.work / "other")
     tuned, start = args.work / "tuned.onnx", time.process_time()
     if not tuned.exists():
-        fine_tune(args.work / "learn", tuned, progress=print, clock=time.process_time)
+        outcome = fine_tune(args.work / "learn", tuned, clock=time.process_time)
+        print("Held-out loss:", *(f"{done.held_out_loss:.3f}" for done in outcome.rounds))
         print(f"Fine-tuning took {time.process_time() - start:.0f} s of CPU time.")
     other = read_dataset(args.work / "other")
-    print("| Model | F1 | Labels right | Count error on the other sets | ms a megapixel |")
+    print("| Model | F1 | Labels right | Count error on the other sets | ms a photo |")
     print("|---|" + "---:|" * 4)
     for name, model in (("Shipped", None), ("Fine-tuned", tuned)):
+        load_detector(model)
+        start = time.process_time()
         scores = scores_of(model, other.photos, other.classes)
+        milliseconds = 1000 * (time.process_time() - start) / len(other.photos)
         errors = [round(score(model, folder, args.photos)[0], 1) for folder in args.sets]
         print(
             f"| {name} | {scores.f1:.3f} | {scores.label_accuracy:.1%} "
-            f"| {np.mean(errors or np.nan):.1f}% | {milliseconds_a_megapixel(model):.0f} |",
+            f"| {np.mean(errors or np.nan):.1f}% | {milliseconds:.0f} |",
             *errors,
             flush=True,
         )

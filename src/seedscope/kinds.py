@@ -38,12 +38,13 @@ def kind_of(label: str) -> Kind:
 def with_labels(outlines: Outlines, names: Sequence[str], chances: np.ndarray) -> Outlines:
     """Label objects by their (N, names) chances, which also settle between the kinds they name.
 
-    Foreign matter and discs stay what they are, with no label, unless a class stands for them.
+    Foreign matter stays what it is, with no label, unless a class stands for it.
     """
     of_kind = np.eye(len(Kind), dtype=np.float32)[[kind_of(name) for name in names]]
     named = of_kind.any(axis=0)
     kinds = np.where(named, (outlines.kinds @ named)[:, None] * (chances @ of_kind), outlines.kinds)
-    named[[Kind.SEED, Kind.BROKEN]] = True
+    # What looks like a disc may yet prove to be a round seed.
+    named[[Kind.SEED, Kind.BROKEN, Kind.DISC]] = True
     known = named[kinds.argmax(axis=1)]
     return replace(
         outlines,

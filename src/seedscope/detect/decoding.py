@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from seedscope.detect import head
-from seedscope.kinds import with_labels
 from seedscope.outlines import Ellipses, Kind, Outlines
 
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
@@ -25,9 +24,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def decode(
-    cells: np.ndarray, owned: tuple[slice, slice], least_score: float, labels: tuple[str, ...] = ()
-) -> Outlines:
+def decode(cells: np.ndarray, owned: tuple[slice, slice], least_score: float) -> Outlines:
     """An outline for each peak of the score in the `owned` part of (channels, rows, columns).
 
     The cells round a peak that point to the same centre vote with it, which steadies the outline.
@@ -50,7 +47,7 @@ def decode(
     points = head.decode_points(centre, head.decode_shape(said[:, head.SHAPE]), said[:, head.RAYS])
     stretch = np.hypot(*said[:, head.SHAPE][:, 1:].T)
     said[:, head.KINDS.start + Kind.DISC] -= (stretch / _DISC_STRETCH) ** 2
-    outlines = Outlines(
+    return Outlines(
         points=points,
         score=scores[:, 4],
         kinds=softmax(said[:, head.KINDS]),
@@ -58,7 +55,6 @@ def decode(
         label=np.full(len(said), "", object),
         confidence=np.full(len(said), np.nan, np.float32),
     )
-    return with_labels(outlines, labels, softmax(said[:, head.CHANNELS :])) if labels else outlines
 
 
 def without_doubles(outlines: Outlines, rank: np.ndarray) -> np.ndarray:

@@ -22,7 +22,6 @@ LEAST_SCORE = 0.45
 class OutlineDetector:
     session: onnxruntime.InferenceSession
     checksum: str
-    labels: tuple[str, ...] = ()
 
     @property
     def provider(self) -> str:
@@ -37,7 +36,7 @@ class OutlineDetector:
         least_score: float | None = None,
     ) -> Detection:
         least_score = least_score or (LEAST_GRAIN_SCORE if stalks else LEAST_SCORE)
-        viewer = Viewer(self.cells, Pyramid(pixels), least_score, stalks, labels=self.labels)
+        viewer = Viewer(self.cells, Pyramid(pixels), least_score, stalks)
         if stalks and not scales:
             return detect_plants(viewer, least_score)
         views = [viewer.look(scale) for scale in scales] or search(viewer)

@@ -13,8 +13,8 @@ from seedscope.outlines import POINTS, Ellipses, unit_circle
 
 FORMAT_KEY, FORMAT = "seedscope_detector", 1
 """The metadata entry that marks a model file as ours, and the version of this layout."""
-LABELS_KEY = "seedscope_labels"
-"""The entry with a JSON list of the classes."""
+LABELLER_KEY = "seedscope_labeller"
+"""The entry with a lab's classes, in a model that was trained on them."""
 
 STRIDE = 4
 """Pixels to a cell."""
@@ -36,7 +36,6 @@ WIDTH = 28
 STALK = slice(29, 33)
 """One for each quarter of the cell."""
 CHANNELS = 33
-"""A model that was trained on a lab's classes has one more for each."""
 
 _RAY_COUNT = RAYS.stop - RAYS.start
 _RAY_GAIN = 4.0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import threading
 from functools import lru_cache
 from pathlib import Path
@@ -68,4 +67,10 @@ def _load(path: Path, changed_ns: int, device: str, threads: int) -> Detector:
         )
     if notes[head.FORMAT_KEY] != str(head.FORMAT):
         raise UsageError(f"{path} comes from a later Seedscope. Upgrade to use it.")
-    return OutlineDetector(session, checksum, tuple(json.loads(notes.get(head.LABELS_KEY, "[]"))))
+    detector = OutlineDetector(session, checksum)
+    if head.LABELLER_KEY not in notes:
+        return detector
+    from seedscope.detect.labeller import Labeller, LabellingDetector
+
+    labeller = Labeller.from_json(notes[head.LABELLER_KEY])
+    return LabellingDetector(detector, labeller, checksum, detector.provider)

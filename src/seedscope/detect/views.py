@@ -50,7 +50,6 @@ class Viewer:
     least_score: float
     stalks: bool = False
     tile_blocks: int = TILE_BLOCKS
-    labels: tuple[str, ...] = ()
 
     def look(self, scale: float, near: np.ndarray | None = None) -> View:
         """See the whole photo, or its parts that are near some (N, 2) points."""
@@ -62,7 +61,7 @@ class Viewer:
         for window, core in (tile for box in boxes for tile in self._tiles(box)):
             cells = self.network(self.pyramid.window(blocks, window))
             left, top, right, bottom = (np.array(core) - np.tile(window[:2], 2)) * _CELLS
-            outlines = decode(cells, np.s_[top:bottom, left:right], self.least_score, self.labels)
+            outlines = decode(cells, np.s_[top:bottom, left:right], self.least_score)
             found.append(outlines.moved(to_photo, np.array(window[:2]) * head.GRID * to_photo))
             cells = cells[:, top:bottom, left:right]
             row, column = np.nonzero(cells[head.COVER] > _FAINT_LOGIT)

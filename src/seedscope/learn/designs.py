@@ -15,7 +15,6 @@ CPU_WIDTHS = {
     "resnet-fpn": 0.1875,
 }
 """Each network, with the width at which it has under a million or so parameters."""
-MAX_LABELS = 200
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,6 @@ class Design:
     network: str = OUR_NETWORK
     width: float = 1.0
     """The factor on all channel counts. At 1 a published network has its paper's."""
-    labels: tuple[str, ...] = ()
-    """A lab's classes. The shipped detector has none."""
 
     def __post_init__(self) -> None:
         if self.network not in CPU_WIDTHS:
@@ -33,11 +30,6 @@ class Design:
             )
         if not 0.05 <= self.width <= 2:
             raise UsageError(f"A network's width is from 0.05 to 2, and not {self.width:g}.")
-        if len(self.labels) > MAX_LABELS:
-            raise UsageError(
-                f"{len(self.labels)} classes are over the limit of {MAX_LABELS}. Give the seeds of "
-                "one class one name."
-            )
 
     @classmethod
     def for_cpu(cls, network: str) -> Design:

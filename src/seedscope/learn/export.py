@@ -14,6 +14,7 @@ import torch
 from google.protobuf.message import DecodeError
 
 from seedscope.detect import head
+from seedscope.detect.labeller import Labeller
 from seedscope.errors import UsageError
 from seedscope.learn.designs import Design
 from seedscope.learn.network import Network
@@ -50,7 +51,6 @@ def to_onnx(network: Network) -> onnx.ModelProto:
     design = network.design
     notes = {
         head.FORMAT_KEY: str(head.FORMAT),
-        head.LABELS_KEY: json.dumps(design.labels),
         _DESIGN_KEY: json.dumps({"network": design.network, "width": design.width}),
     }
     onnx.helper.set_model_props(model, notes)
@@ -74,13 +74,19 @@ def save_model(network: Network, path: Path, graph: onnx.ModelProto | None = Non
     unfinished.replace(path)
 
 
+def with_labeller(path: Path, labeller: Labeller) -> bytes:
+    """A model file's contents, with a lab's classes added."""
+    model = onnx.load_from_string(path.read_bytes())
+    model.metadata_props.add(key=head.LABELLER_KEY, value=labeller.to_json())
+    return model.SerializeToString()
+
+
 def load_network(path: Path) -> Network:
     """The network in a file from `save_model`."""
     try:
         model = onnx.load_from_string(path.read_bytes())
         notes = {entry.key: entry.value for entry in model.metadata_props}
-        labels = tuple(json.loads(notes[head.LABELS_KEY]))
-        network = Network(Design(**json.loads(notes[_DESIGN_KEY]), labels=labels))
+        network = Network(Design(**json.loads(notes[_DESIGN_KEY])))
         state = {tensor.name: tensor for tensor in model.graph.initializer}[_STATE]
         network.load_state_dict(safetensors.torch.load(state.raw_data))
     except (DecodeError, KeyError, RuntimeError, safetensors.SafetensorError) as error:

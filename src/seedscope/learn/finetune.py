@@ -24,8 +24,9 @@ from seedscope.labels.datasets import Dataset, open_dataset
 from seedscope.labels.shapes import LabelledPhoto
 from seedscope.labels.splitting import split
 from seedscope.learn.designs import OUR_NETWORK, Design
-from seedscope.learn.export import load_network, save_model
+from seedscope.learn.export import load_network, save_model, with_labeller
 from seedscope.learn.lab_photos import LabPhoto
+from seedscope.learn.labelling import Sighting, fit_labeller
 from seedscope.learn.lessons import Lessons
 from seedscope.learn.loop import Trainer
 from seedscope.learn.network import Network
@@ -34,6 +35,7 @@ from seedscope.learn.quantise import save_quantised
 from seedscope.learn.rounds import Rounds
 from seedscope.settings import Settings
 
+MAX_CLASSES = 200
 _FEWEST_MINUTES, _MINUTES_A_PHOTO, _MOST_MINUTES = 3.0, 0.05, 60.0
 _READING_SHARE, _LEARNING_SHARE = 0.05, 0.9
 
@@ -67,8 +69,12 @@ def fine_tune(
     detector = load_detector(options.model)
     with open_dataset(Path(dataset)) as labelled:
         learn, held_out = split(labelled.photos)
-        classes = labelled.classes
-        network, pretrained = _first_network(options, tuple(classes))
+        if len(classes := labelled.classes) > MAX_CLASSES:
+            raise UsageError(
+                f"{len(classes)} classes are over the limit of {MAX_CLASSES}. Give the seeds of "
+                "one class one name."
+            )
+        network, pretrained = _first_network(options)
         usual = max(_MINUTES_A_PHOTO * len(learn), _FEWEST_MINUTES) if pretrained else np.inf
         seconds = 60 * (options.minutes or min(usual, _MOST_MINUTES))
         run = _fingerprint(labelled, detector.checksum, network.design, seconds)
@@ -80,7 +86,7 @@ def fine_tune(
             progress(Progress(_READING_SHARE * number / len(labelled.photos), "Reading the photos"))
             prepared.append(LabPhoto.prepare(photo, detector, classes, work / f"{number}.npy"))
         before = scores_of(options.model, held_out, classes)
-        lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :], classes)
+        lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :])
         trainer = Trainer(network, seconds, work / "last.pt", clock=clock, pretrained=pretrained)
         # From nothing, the held-out loss can stall long before the simulated scenes are learned.
         rounds = Rounds(trainer, lessons, work, stop_early=pretrained)
@@ -88,10 +94,14 @@ def fine_tune(
             share = _READING_SHARE + _LEARNING_SHARE * min(trainer.spent / seconds, 1)
             progress(Progress(share, message))
 
-        progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Scoring the new model"))
-        _export(rounds.best_network(), lessons, work / "new.onnx")
-        after = scores_of(work / "new.onnx", held_out, classes)
-    (work / "new.onnx").replace(out)
+        progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
+        plain, new = work / "plain.onnx", work / "new.onnx"
+        _export(rounds.best_network(), lessons, plain)
+        trained = load_detector(plain)
+        sightings = [Sighting.of(photo, trained, classes) for photo in learn if len(classes) > 1]
+        new.write_bytes(with_labeller(plain, fit_labeller(sightings, classes)))
+        after = scores_of(new, held_out, classes)
+    new.replace(out)
     for folder in out.parent.glob(f".{glob.escape(out.name)}.{'?' * len(run)}.training"):
         shutil.rmtree(folder)
     return Outcome(
@@ -107,7 +117,7 @@ def fine_tune(
     )
 
 
-def _first_network(options: TrainingOptions, labels: tuple[str, ...]) -> tuple[Network, bool]:
+def _first_network(options: TrainingOptions) -> tuple[Network, bool]:
     """The network to train, and whether it has been trained before."""
     torch.manual_seed(0)
     old = load_network(Path(options.model or SHIPPED_MODEL))
@@ -117,8 +127,8 @@ def _first_network(options: TrainingOptions, labels: tuple[str, ...]) -> tuple[N
     if options.width is not None:
         design = replace(design, width=options.width)
     if design == old.design and not options.from_nothing:
-        return old.with_labels(labels), True
-    return Network(replace(design, labels=labels)), False
+        return old, True
+    return Network(design), False
 
 
 def _fingerprint(dataset: Dataset, *choices: object) -> str:

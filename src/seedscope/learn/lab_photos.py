@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from seedscope.detect.boxes import boxes_of, outlines_in_boxes, same_boxes
+from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.search import WORKING_WIDTH_PX
@@ -27,6 +28,8 @@ _SAME_BOX = 0.5
 """A detection whose box overlaps a label's by this much is of the same object."""
 _FAINTEST = 0.1
 """Where a label vouches for it, even a detection of this score gives a good outline."""
+_CLEAR = 0.55
+"""An unlabelled object with this score is foreign matter. A fainter one is background."""
 _KEPT_WIDTH_PX = 22
 """Photos are kept at the size that makes their narrow objects this wide."""
 _BEYOND_THE_FRAME = (128,) * 3
@@ -40,6 +43,7 @@ def targets_for(
 
     A box says that an object is there and what it is, but not its shape. Its outline is the one
     already `detected` there, so that training on boxes teaches no worse outlines than before.
+    Its score is that of the detection, so the low ones are where there is most to learn.
     """
     discs, sure = separate_discs(pixels, detected[detected.score >= LEAST_SCORE], expected=False)
     rows, columns = same_boxes(photo.boxes, boxes_of(detected.points), _SAME_BOX)
@@ -56,15 +60,21 @@ def targets_for(
     if Kind.BROKEN not in named:
         broken = rows[(detected.kind[columns] == Kind.BROKEN) & (kind[rows] == Kind.SEED)]
         kind[broken] = Kind.BROKEN
-    labelled = replace(Outlines.certain(points, kind, visible), label=photo.labels)
+    score = np.zeros(len(form), np.float32)
+    score[rows] = detected.score[columns] * (detected.kind[columns] == kind[rows])
+    labelled = replace(Outlines.certain(points, kind, visible), score=score)
 
-    # People label their seeds and pass over the coin and the chaff, which must still be found.
+    # People label their seeds, and pass over the coin and the chaff, which must still be found.
     coins = Outlines.certain([resample(disc.points) for disc in discs], Kind.DISC)
-    chaff = sure[(sure.kind == Kind.FOREIGN) & (Kind.FOREIGN not in named)]
-    others = Outlines.join([coins, replace(chaff, label=np.full(len(chaff), "", object))])
-    apart = np.ones(len(others), bool)
-    apart[same_boxes(photo.boxes, boxes_of(others.points), _SAME_BOX / 2)[1]] = False
-    return Outlines.join([labelled, others[apart]])
+    sure = sure[(sure.score > _CLEAR) & (Kind.FOREIGN not in named)]
+    chaff = Outlines.certain(sure.points, Kind.FOREIGN, sure.visible)
+    others = Outlines.join([coins, replace(chaff, score=sure.kinds[:, Kind.FOREIGN])])
+    every = Outlines.join([labelled, others])
+    first, second, _ = centres_inside(every.ellipses, 1.0)
+    keep = np.ones(len(every), bool)
+    keep[np.maximum(first, second)[np.minimum(first, second) < len(labelled)]] = False
+    keep[: len(labelled)] = True
+    return every[keep]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,63 +102,68 @@ class LabPhoto:
         stalks = (np.argwhere(mask > 127)[:, ::-1] + 0.5) * size / mask.shape[::-1]
         return cls(file, outlines.moved(size / photo.size), stalks.astype(np.float32))
 
-    def window(self, rng: np.random.Generator) -> Scene:
+    @property
+    def needs(self) -> np.ndarray:
+        """How often to look at each object: the more, the worse the old model did."""
+        return 1.1 - self.outlines.score.astype(float)
+
+    def window(self, rng: np.random.Generator, side: int = SCENE_PX) -> Scene:
         """A part of the photo, at any angle and near the scale that the detector would choose."""
         pixels = np.load(self.pixels_file, mmap_mode="r")
         size = np.array(pixels.shape[1::-1])
-        centre, scale = self._aim(size, rng)
+        centre, scale = self._aim(size, side, rng)
         angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.5 else rng.integers(4) * np.pi / 2
         mirror = rng.choice([-1, 1])
         turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         linear = scale * turn * (1, mirror)
-        shift = SCENE_PX / 2 - centre @ linear
+        shift = side / 2 - centre @ linear
 
         points = (self.outlines.points[:, ::mirror] @ linear + shift).astype(np.float32)
-        in_view = ((points >= 0) & (points < SCENE_PX)).all(axis=2).mean(axis=1, dtype=np.float32)
-        outlines = replace(
-            self.outlines,
-            points=points,
-            visible=self.outlines.visible * in_view,
-            # The part that the window cuts off may be what tells the class.
-            label=np.where(in_view > 0.85, self.outlines.label, ""),
-        )[in_view > 0]
-        owner = _owner(outlines, self.stalks @ linear + shift)
-        return Scene(_relit(_warped(pixels, linear, shift, scale), rng), outlines, owner)
+        in_view = ((points >= 0) & (points < side)).all(axis=2).mean(axis=1, dtype=np.float32)
+        outlines = replace(self.outlines, points=points, visible=self.outlines.visible * in_view)[
+            in_view > 0
+        ]
+        owner = _owner(outlines, self.stalks @ linear + shift, side)
+        return Scene(_relit(_warped(pixels, linear, shift, scale, side), rng), outlines, owner)
 
-    def _aim(self, size: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    def _aim(
+        self, size: np.ndarray, side: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
         centre, scale = rng.uniform(0, size), rng.uniform(0.3, 1)
         if len(self.outlines):
-            ellipses, row = self.outlines.ellipses, rng.integers(len(self.outlines))
+            ellipses = self.outlines.ellipses
+            row = rng.choice(len(self.outlines), p=self.needs / self.needs.sum())
             width = ellipses.width[row] if rng.random() < 0.25 else np.median(ellipses.width)
             # The search for the working scale sees the photo at other sizes first.
             spread = 0.7 if rng.random() < 0.2 else 0.18
             scale = WORKING_WIDTH_PX / max(width, 4) * np.exp(rng.normal(0, spread))
             if rng.random() < 0.8:
-                centre = ellipses.centre[row] + rng.uniform(-0.35, 0.35, 2) * SCENE_PX / scale
-        margin = np.minimum(0.45 * SCENE_PX / scale, size / 2)
+                centre = ellipses.centre[row] + rng.uniform(-0.35, 0.35, 2) * side / scale
+        margin = np.minimum(0.45 * side / scale, size / 2)
         return np.clip(centre, margin, size - margin), scale
 
 
-def _warped(pixels: np.ndarray, linear: np.ndarray, shift: np.ndarray, scale: float) -> np.ndarray:
+def _warped(
+    pixels: np.ndarray, linear: np.ndarray, shift: np.ndarray, scale: float, side: int
+) -> np.ndarray:
     # Sampled finer and then averaged, as shrinking in one step would alias.
     finer = min(math.ceil(0.6 / scale), 4)
     matrix = np.column_stack([linear.T, shift + 0.5 * linear.sum(axis=0)]) * finer
     matrix[:, 2] -= 0.5
-    side = SCENE_PX * finer
-    window = cv2.warpAffine(pixels, matrix, (side, side), borderValue=_BEYOND_THE_FRAME)
-    return cv2.resize(window, (SCENE_PX, SCENE_PX), interpolation=cv2.INTER_AREA)
+    window = cv2.warpAffine(pixels, matrix, (side * finer,) * 2, borderValue=_BEYOND_THE_FRAME)
+    return cv2.resize(window, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def _relit(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Only a little, because colour may be what the lab's classes differ in."""
+    """Only a little, because colour may be what tells a seed from its rig."""
     gain = np.exp(rng.normal(0, 0.1) + rng.normal(0, 0.025, 3))
     curve = np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.normal(0, 0.12)) * gain
     return cv2.LUT(pixels, (curve.clip(0, 1) * 255).round().astype(np.uint8))
 
 
-def _owner(outlines: Outlines, stalks: np.ndarray) -> np.ndarray:
-    owner = np.full((SCENE_PX, SCENE_PX), GROUND, np.int16)
-    x, y = stalks[((stalks >= 0) & (stalks < SCENE_PX)).all(axis=1)].astype(int).T
+def _owner(outlines: Outlines, stalks: np.ndarray, side: int) -> np.ndarray:
+    owner = np.full((side, side), GROUND, np.int16)
+    x, y = stalks[((stalks >= 0) & (stalks < side)).all(axis=1)].astype(int).T
     owner[y, x] = STALK
     sixteenths = np.rint((outlines.points - 0.5) * 16).astype(np.int32)
     for row in outlines.visible.argsort():

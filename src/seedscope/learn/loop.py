@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from seedscope.learn.loss import detection_loss, label_loss
+from seedscope.learn.loss import detection_loss
 from seedscope.learn.muon import Muon
 from seedscope.learn.network import Network
 from seedscope.learn.targets import Batch
 
 _WARM_UP_STEPS = 60
-_PRETRAINED_PACE = 0.1
+_PRETRAINED_PACE = 0.15
 _DECAY_SHARE = 0.6
 """The learning rate falls to zero over this last share of the budget."""
 
@@ -44,17 +44,12 @@ class Trainer:
         self.seconds, self.spent, self.step = seconds, 0.0, 0
         self._checkpoint, self._learning_rate, self._clock = checkpoint, learning_rate, clock
         kernels = [p for p in network.body.parameters() if p.ndim == 4 and p.shape[1] > 3]
-        detector = [*network.body.parameters(), *network.head.parameters()]
-        others = [p for p in detector if not any(p is k for k in kernels)]
+        others = [p for p in network.parameters() if not any(p is k for k in kernels)]
         self._optimisers: list[torch.optim.Optimizer] = [
             Muon(kernels, weight_decay=0.03),
             torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True),
         ]
         self._pretrained = pretrained
-        self._paces = [_PRETRAINED_PACE if pretrained else 1.0] * 2
-        if network.labeller:
-            self._optimisers.append(torch.optim.AdamW(network.labeller.parameters(), fused=True))
-            self._paces.append(1.0)
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location=self.device, weights_only=True)
             self.spent, self.step = state["spent"], state["step"]
@@ -85,12 +80,10 @@ class Trainer:
         return float(sum(self._losses(self.averaged, batch).values()))
 
     def _losses(self, network: Network, batch: Batch) -> dict[str, torch.Tensor]:
-        batch, parts = batch.to(self.device), {}
+        batch = batch.to(self.device)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
             features = network.features(batch.pixels)
-            if network.labeller:
-                parts["label"] = label_loss(network.labeller, features, batch)
-        return detection_loss(network, features, batch) | parts
+        return detection_loss(network, features, batch)
 
     def _learn(self, batch: Batch) -> dict[str, float]:
         self.step += 1
@@ -100,8 +93,8 @@ class Trainer:
         nn.utils.clip_grad_norm_(self.network.parameters(), 5)
         left = 1 - self.spent / self.seconds
         rate = self._learning_rate * min(self.step / _WARM_UP_STEPS, left / _DECAY_SHARE, 1)
-        for optimiser, pace in zip(self._optimisers, self._paces, strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate * (_PRETRAINED_PACE if self._pretrained else 1)
             optimiser.step()
         self._average(max(0.003, 10 / (self.step + 9)))
         return {name: part.item() for name, part in parts.items()}

@@ -8,13 +8,12 @@ from torch.nn import functional
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from seedscope.detect import head
-from seedscope.learn.network import Labeller, Network
+from seedscope.learn.network import Network
 from seedscope.learn.targets import Batch
 
 _DENSE = [head.SCORE, head.COVER, *range(head.STALK.start, head.STALK.stop)]
 _KIND_WEIGHTS = (1.0, 2.0, 3.0, 5.0)
 """Nearly all objects are whole seeds, so the rarer kinds need more weight to be learnt."""
-_LABEL_WEIGHT = 2
 _CELLS_A_UNIT = 40
 """Sums are divided by the size of the batch and not by its seeds, so that clutter always counts."""
 
@@ -55,22 +54,3 @@ def detection_loss(network: Network, features: Tensor, batch: Batch) -> dict[str
         "stalk": 0.15 * cross_entropy(dense[:, 2:], batch.stalk, reduction="sum"),
     }
     return {name: part * (_CELLS_A_UNIT / len(score)) for name, part in parts.items()}
-
-
-def label_loss(labeller: Labeller, features: Tensor, batch: Batch) -> Tensor:
-    """The loss on a lab's classes. The labeller runs only as far as the last labelled scene."""
-    rows = torch.nonzero(batch.label >= 0)[:, 0]
-    if not len(rows):
-        return features.new_zeros((), dtype=torch.float32)
-    cells = batch.cells[rows]
-    scenes = int(cells[-1]) // features[0, 0].numel() + 1
-    said = labeller(batch.pixels[:scenes], features[:scenes]).permute(0, 2, 3, 1).flatten(0, 2)
-    error = functional.cross_entropy(
-        said[cells].float(), batch.label[rows], reduction="none", label_smoothing=0.05
-    )
-    return (
-        _LABEL_WEIGHT
-        * (error * batch.outline_weight[rows]).sum()
-        * _CELLS_A_UNIT
-        / len(batch.stalk)
-    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -86,31 +85,14 @@ _BODIES: dict[str, Callable[[float], Any]] = {
 }
 
 
-class Labeller(nn.Module):
-    """Tells a lab's classes apart. It sees the pixels too, since the body may ignore colour."""
-
-    def __init__(self, channels: int, classes: int, hidden: int = 32) -> None:
-        super().__init__()
-        self.from_pixels = conv(3, hidden, 4, 4)
-        self.from_features = conv(channels, hidden, 1)
-        self.gather = nn.Sequential(
-            conv(hidden, hidden), conv(hidden, hidden, dilation=2), nn.Conv2d(hidden, classes, 1)
-        )
-
-    def forward(self, pixels: Tensor, features: Tensor) -> Tensor:
-        return self.gather(self.from_pixels(_normalised(pixels)) + self.from_features(features))
-
-
 class Network(nn.Module):
-    """(B, H, W, 3) uint8 pixels to (B, head.CHANNELS + labels, H / 4, W / 4) predictions."""
+    """(B, H, W, 3) uint8 pixels to (B, head.CHANNELS, H / 4, W / 4) predictions."""
 
     def __init__(self, design: Design | None = None) -> None:
         super().__init__()
         self.design = design = design or Design()
         body = _BODIES[design.network](design.width)
         self.body: nn.Module = body
-        classes = len(design.labels)
-        self.labeller = Labeller(body.channels, classes) if classes > 1 else None
         self.head = nn.Conv2d(body.channels, head.CHANNELS, 1)
         assert self.head.bias is not None
         with torch.no_grad():
@@ -120,27 +102,7 @@ class Network(nn.Module):
             self.head.bias[head.STALK] = -5
 
     def features(self, pixels: Tensor) -> Tensor:
-        return self.body(_normalised(pixels))
+        return self.body((pixels.permute(0, 3, 1, 2).float() - 128) / 64)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        features = self.features(pixels)
-        if self.labeller:
-            return torch.cat([self.head(features), self.labeller(pixels, features)], 1)
-        if not self.design.labels:
-            return self.head(features)
-        # A class that has no rival needs only a channel of zeros.
-        weight, bias = (torch.cat([p, 0 * p[:1]]) for p in self.head.parameters())
-        return functional.conv2d(features, weight, bias)
-
-    def with_labels(self, labels: tuple[str, ...]) -> Network:
-        """A copy for these classes, which knows them already if they are its own."""
-        network = Network(replace(self.design, labels=labels))
-        network.body.load_state_dict(self.body.state_dict())
-        network.head.load_state_dict(self.head.state_dict())
-        if labels == self.design.labels:
-            network.load_state_dict(self.state_dict())
-        return network
-
-
-def _normalised(pixels: Tensor) -> Tensor:
-    return (pixels.permute(0, 3, 1, 2).float() - 128) / 64
+        return self.head(self.features(pixels))

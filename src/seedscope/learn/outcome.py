@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -27,6 +28,12 @@ class Round(NamedTuple):
     seconds: float
     loss: float
     held_out_loss: float
+
+
+def kept_round(rounds: Sequence[Round]) -> Round:
+    """The last whose held-out loss is about the lowest: few photos cannot tell 3% from chance."""
+    lowest = min(done.held_out_loss for done in rounds)
+    return [done for done in rounds if done.held_out_loss <= 1.03 * lowest][-1]
 
 
 @dataclass(frozen=True)
@@ -57,13 +64,12 @@ class Outcome:
         if self.worse:
             text.append(WORSE)
         seconds, loss, held_out_loss = zip(*self.rounds, strict=True)
-        best = min(self.rounds, key=lambda done: done.held_out_loss)
         ending = "stopped early" if self.stopped_early else "ended"
         return [
             Section(
                 "Training",
-                f"Training {ending} after {seconds[-1]:.0f} s. The model has the weights with the "
-                f"lowest held-out loss, from {best.seconds:.0f} s.",
+                f"Training {ending} after {seconds[-1]:.0f} s. The model has the weights from "
+                f"{kept_round(self.rounds).seconds:.0f} s, by their held-out loss.",
                 plots=[
                     plots.scatter(seconds, loss, "Seconds", "Training loss", joined=True),
                     plots.scatter(seconds, held_out_loss, "Seconds", "Held-out loss", joined=True),

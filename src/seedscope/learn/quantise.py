@@ -37,9 +37,7 @@ def save_quantised(network: Network, pictures: Iterable[np.ndarray], path: Path)
 
 def _quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) -> None:
     # The head's channels differ too much in range to share 256 levels.
-    last = model.graph.node[-1]
-    joined = last.input if last.op_type == "Concat" else ()
-    head = [last.name, *(node.name for node in model.graph.node if node.output[0] in joined)]
+    head = [model.graph.node[-1].name]
     quant_pre_process(model, out, skip_optimization=True, skip_symbolic_shape=True)
     quantize_static(
         onnx.load_from_string(out.read_bytes()),

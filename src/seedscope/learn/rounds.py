@@ -11,7 +11,7 @@ import torch
 from seedscope.learn.lessons import Lessons
 from seedscope.learn.loop import Trainer
 from seedscope.learn.network import Network
-from seedscope.learn.outcome import Round
+from seedscope.learn.outcome import Round, kept_round
 
 PATIENCE = 5
 """Training stops after this many rounds without a better held-out loss."""
@@ -44,13 +44,12 @@ class Rounds:
             yield self._judge(sum(losses.values()))
 
     def best_network(self) -> Network:
-        """With the weights that had the lowest held-out loss."""
         network = Network(self._trainer.network.design)
         network.load_state_dict(self._best)
         return network.eval()
 
     def _rounds_since_best(self) -> int:
-        return len(self.done) - 1 - int(np.nanargmin([done.held_out_loss for done in self.done]))
+        return len(self.done) - 1 - int(np.argmin([done.held_out_loss for done in self.done]))
 
     def _stalled(self) -> bool:
         return self._stop_early and bool(self.done) and self._rounds_since_best() >= PATIENCE
@@ -59,7 +58,7 @@ class Rounds:
         trainer = self._trainer
         held_out = float(np.mean([trainer.loss_on(batch) for batch in self._lessons.held_out]))
         self.done.append(Round(trainer.spent, loss, held_out))
-        if not self._rounds_since_best():
+        if self.done[-1] is kept_round(self.done):
             self._best = {name: v.clone() for name, v in trainer.averaged.state_dict().items()}
         unfinished = self._file.with_suffix(".part")
         torch.save({"rounds": [tuple(done) for done in self.done], "best": self._best}, unfinished)

@@ -39,8 +39,6 @@ class Batch:
     kind: Tensor
     visible: Tensor
     width: Tensor
-    label: Tensor
-    """The number of the object's class, or -1."""
 
     def to(self, device: torch.device) -> Batch:
         return Batch(*(getattr(self, field.name).to(device) for field in fields(self)))
@@ -85,8 +83,8 @@ def mosaic(scenes: Sequence[Scene]) -> Scene:
     return Scene(pixels, Outlines.join(parts), owner)
 
 
-def make_batch(scenes: Sequence[Scene], labels: Sequence[str] = ()) -> Batch:
-    """The targets of scenes that have one size. Put those first whose objects have `labels`."""
+def make_batch(scenes: Sequence[Scene]) -> Batch:
+    """The targets of scenes that have one size."""
     outlines = Outlines.join([scene.outlines for scene in scenes])
     starts = np.cumsum([0, *(len(scene.outlines) for scene in scenes)])
     owners = np.stack([_cell_owners(scene.owner) for scene in scenes])
@@ -124,10 +122,7 @@ def make_batch(scenes: Sequence[Scene], labels: Sequence[str] = ()) -> Batch:
         "visible": outlines.visible[of],
         "width": np.log(np.maximum(ellipses.width, 0.5) / (2 * head.UNIT_PX))[of],
     }
-    numbers = {name: number for number, name in enumerate(labels)}
-    label = np.array([numbers.get(name, -1) for name in outlines.label], np.int64)
     return Batch(
-        label=torch.from_numpy(label[of]),
         pixels=torch.from_numpy(np.stack([scene.pixels for scene in scenes])),
         cells=torch.from_numpy(np.flatnonzero(owners >= 0)),
         **{name: torch.from_numpy(value.astype(np.float32)) for name, value in per_cell.items()},

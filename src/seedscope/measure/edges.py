@@ -22,19 +22,19 @@ _BATCH = 192
 
 _REACH = 0.2
 """How far from the predicted outline to look, in seed widths."""
-_TIP_REACH = 0.08
+_TIP_REACH = 0.12
 """Further at the tips, as a share of what the length exceeds the width by."""
 _MIN_REACH_PX = 3.0
-_APPROACHES = 3
+_APPROACHES = 2
 _FAR = 0.5
 _CLEAR = 0.4
 """An outline is moved again if it moved by _FAR of the reach, with this mean trust in its edges."""
-_FINE_STEP = 0.015
-_MIN_STEP_PX = 0.6
-_MIN_SMOOTHING_PX = 1.2
-_INERTIA = 0.15
+_FINE_STEP = 0.022
+_MIN_STEP_PX = 0.45
+_MIN_SMOOTHING_PX = 0.9
+_INERTIA = 0.12
 """The pull of the outline's own course, beside a pull of 1 from a clear edge."""
-_FAINT_SLOPE = 3.0
+_FAINT_SLOPE = 3.6
 """Levels a step, below which a seed's edges are no more than noise."""
 
 _SLOPE_FILTER_VARIANCE = 0.8
@@ -53,7 +53,7 @@ class _Pass:
     outline first moves as a whole and cannot be caught by a stripe or a neighbour on the way."""
 
 
-_COARSE = _Pass(steps=8, hue_gain=3.5, rounds=((4.8, 6.0), (2.4, 2.5), (1.6, 1.2)))
+_COARSE = _Pass(steps=8, hue_gain=3.5, rounds=((4.8, 6.0), (3.0, 2.0), (2.2, 0.9)))
 _FINE = _Pass(steps=4, hue_gain=2.0, rounds=((2.8, 2.0), (2.8, 0.8)))
 
 

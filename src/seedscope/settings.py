@@ -50,7 +50,7 @@ class Settings:
     recipe: Path | None = None
     """For mix: each species' thousand-seed weight and target share."""
     head_rice_ratio: float = 0.75
-    """For grade: a piece with at least this share of a whole kernel's length counts as whole."""
+    """For grade: a piece with at least this share of a whole kernel's length is head rice."""
     kernel_length_mm: float | None = None
     """For grade: the length of a whole kernel, where the sample cannot show it."""
     milled: bool | None = None

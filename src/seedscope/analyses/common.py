@@ -64,6 +64,10 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         discs, outlines = separate_discs(photo.pixels, outlines, expected=bool(settings.disc_mm))
     if settings.disc_mm:
         setup = with_disc(setup, discs, settings.disc_mm)
+    if settings.job == "grade" and not settings.model:
+        from seedscope.grade.debris import with_debris
+
+        outlines = with_debris(photo.pixels, outlines, [disc.points for disc in discs])
     outlines = snap(photo.pixels, _within(outlines, setup))
 
     messages = [*setup.scale_messages, *setup.other_messages, *detection.messages]

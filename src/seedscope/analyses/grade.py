@@ -85,7 +85,9 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
     set_flag(table, "broken", label == BROKEN)
     table["matter"] = np.where(grains, "", sorting.matter)
     table["length_ratio"] = np.where(grains & lot.clear, ratio, np.nan)
-    table["broken_size"] = np.where(label == BROKEN, rice.broken_size(ratio), "")
+    table["broken_size"] = np.where(
+        label == BROKEN, rice.broken_size(ratio, settings.head_rice_ratio), ""
+    )
     table["defect"], table["chalk_percent"] = rice.defects(lot, ratio, grains & lot.milled)
     sized = grains & measurable(table)
     table["irri_size"] = np.where(sized, rice.irri_size(table["length_mm"]), "")

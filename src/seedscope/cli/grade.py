@@ -11,7 +11,7 @@ from seedscope.settings import Settings
 @dataclass(frozen=True)
 class GradeOptions:
     head_rice_ratio: Annotated[
-        float, Option(metavar="SHARE", help="A piece this long, against a kernel, counts as whole.")
+        float, Option(metavar="SHARE", help="A piece this long, against a kernel, is head rice.")
     ] = Settings.head_rice_ratio
     kernel_length_mm: Annotated[
         float | None, Option(metavar="MM", help="Of a whole kernel, for samples that hold none.")

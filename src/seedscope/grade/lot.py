@@ -12,8 +12,8 @@ from seedscope.grade.surface import Surface
 from seedscope.outlines import Kind, Outlines
 from seedscope.result import Table
 
-_MILLED_BELOW = 0.36
-"""Yellowness, as in `Surface.tint`. Paddy and wheat have twice as much."""
+_MILLED_BELOW = 0.42
+"""Of `Surface.warmth`. Paddy and wheat have about twice as much."""
 _BED_FROM, _BED_OBJECTS = 0.45, 25
 """In a bed, this share of at least so many objects is partly covered."""
 _NEIGHBOURS = 21
@@ -66,8 +66,8 @@ class Lot:
             clear,
             usual,
             usual_width,
-            bool(tint[1] < _MILLED_BELOW) if milled is None else milled,
-            bool((~cut).sum() >= _BED_OBJECTS and hidden[~cut].mean() > _BED_FROM),
+            _middle(surface.warmth, say) < _MILLED_BELOW if milled is None else milled,
+            is_bed(outlines, cut),
             np.median(surface.level[usual][near], axis=1),
             surface.tint - tint,
         )
@@ -81,6 +81,11 @@ class Lot:
         """(N,) the share of each object that is whiter by `over` than the lot's grain of that rank."""
         middle = self.surface.whiteness[:, self.surface.whiteness.shape[1] // 2] - self.light
         return self.surface.whiter_than(self.light + np.quantile(middle[self.usual], rank) + over)
+
+
+def is_bed(outlines: Outlines, cut: np.ndarray) -> bool:
+    visible = outlines.visible[~cut]
+    return bool(len(visible) >= _BED_OBJECTS and (visible < 0.9).mean() > _BED_FROM)
 
 
 def _middle(values: np.ndarray, weights: np.ndarray) -> float:

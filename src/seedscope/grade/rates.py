@@ -8,7 +8,7 @@ from seedscope.result import Summary, Table
 
 LABELS = WHOLE, BROKEN, IMPURITY = ("whole", "broken", "impurity")
 BASES = ("count", "area", "mass")
-BROKEN_SIZES = ("small", "medium", "large")
+BROKEN_SIZES = ("small", "medium", "large", "head")
 
 _DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
 """Mass against that of a grain of the same bulk. Straw and husks are mostly air."""
@@ -60,8 +60,8 @@ def rates(totals: np.ndarray) -> Summary:
         summary[f"broken_percent_{basis}"] = _percent(of[BROKEN], grains)
         summary[f"impurity_percent_{basis}"] = _percent(of[IMPURITY], grains + of[IMPURITY])
     grains = mass[WHOLE] + mass[BROKEN]
-    summary["head_rice_percent_mass"] = _percent(mass[WHOLE], grains)
-    for name in reversed(BROKEN_SIZES):
+    summary["head_rice_percent_mass"] = _percent(mass[WHOLE] + mass["head"], grains)
+    for name in ("large", "medium", "small"):
         summary[f"{name}_broken_percent_mass"] = _percent(mass[name], grains)
     for name in _DENSITY:
         summary[f"{name}_percent_mass"] = _percent(mass[name], grains + mass[IMPURITY])

@@ -16,8 +16,7 @@ _DARK_GROUND = 0.25
 def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the rows in the mask `rice`: the worst defect, and the percent of the area that is chalk."""
     surface, (redder, yellower) = lot.surface, lot.tint.T
-    # A husk is yellow, and adds length.
-    unhulled = (yellower > 0.25) & (length_ratio > 1.13)
+    unhulled = is_unhulled(lot, length_ratio)
     spotted = lot.clear & (surface.whiteness[:, 1] < surface.whiteness[:, 8] - 0.7)
     stained = (yellower > 0.2) | (redder > 0.15) | (lot.level < -0.6) | spotted
     contrast = np.median((surface.level - surface.ground)[lot.usual])
@@ -29,8 +28,13 @@ def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.nd
     return names.astype(object), chalk
 
 
-def broken_size(length_ratio: np.ndarray) -> np.ndarray:
-    return _classes(length_ratio, (0.25, 0.5), BROKEN_SIZES)
+def is_unhulled(lot: Lot, length_ratio: np.ndarray) -> np.ndarray:
+    """Mask of the paddy in milled rice. A husk is yellow, and adds length."""
+    return (lot.tint[:, 1] > 0.25) & (length_ratio > 1.13)
+
+
+def broken_size(length_ratio: np.ndarray, head_ratio: float) -> np.ndarray:
+    return _classes(length_ratio, (0.25, 0.5, np.nextafter(head_ratio, 0)), BROKEN_SIZES)
 
 
 def irri_size(length_mm: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from seedscope.result import Table
 
 PREFIX = "surface_"
 _RANKS = np.linspace(0.02, 0.98, 13)
-_BLACK = 6.0
+BLACK = 6.0
 """Added to levels out of 255, so that noise in the dark cannot make a large ratio."""
 _MAP_WIDTH_PX = 16
 """A typical object's width on the map of which one lies on top."""
@@ -28,6 +28,8 @@ class Surface:
     """(N,) median brightness."""
     tint: np.ndarray
     """(N, 2) red against green, and yellow against blue."""
+    warmth: np.ndarray
+    """(N,) red against blue where that is highest, which a white sheen does not hide."""
     texture: np.ndarray
     """(N,) the usual step in brightness between nearby points."""
     ground: np.ndarray
@@ -38,7 +40,9 @@ class Surface:
     @classmethod
     def of(cls, table: Table) -> Surface:
         values = np.column_stack([table[name] for name in table if name.startswith(PREFIX)])
-        return cls(values[:, 0], values[:, 1:3], values[:, 3], values[:, 4], values[:, 5:])
+        return cls(
+            values[:, 0], values[:, 1:3], values[:, 3], values[:, 4], values[:, 5], values[:, 6:]
+        )
 
     def whiter_than(self, whiteness: np.ndarray) -> np.ndarray:
         """(N,) the share of each object that is whiter than its value."""
@@ -51,18 +55,22 @@ def surface_columns(pixels: np.ndarray, outlines: Outlines) -> Table:
     """The columns that `Surface.of` reads. What a neighbour covers is left out."""
     x, y = inner_points(outlines)
     own = _uncovered(pixels, outlines, x, y)
-    red, green, blue = np.log(sample(pixels, x, y).transpose(2, 0, 1) + np.float32(_BLACK))
+    red, green, blue = np.log(sample(pixels, x, y).transpose(2, 0, 1) + np.float32(BLACK))
     level = (red + green + blue) / 3
     steps = abs(level - np.roll(level, 1, axis=1))
     centre = outlines.ellipses.centre[:, None]
     around = centre + 1.4 * (outlines.points[:, ::4] - centre)
-    ground = np.log(sample(pixels, around[..., 0], around[..., 1]) + _BLACK).mean(axis=2)
-    medians = [
-        _quantiles(values, own, np.array([0.5]))
-        for values in (level, red - green, (red + green) / 2 - blue, steps)
+    ground = np.log(sample(pixels, around[..., 0], around[..., 1]) + BLACK).mean(axis=2)
+    ranked = [
+        (level, 0.5),
+        (red - green, 0.5),
+        ((red + green) / 2 - blue, 0.5),
+        (red - blue, 0.85),
+        (steps, 0.5),
     ]
+    usual = [_quantiles(values, own, np.array([rank])) for values, rank in ranked]
     whiteness = _quantiles(np.minimum(red, np.minimum(green, blue)), own, _RANKS)
-    columns = np.column_stack([*medians, np.median(ground, axis=1), whiteness]).T
+    columns = np.column_stack([*usual, np.median(ground, axis=1), whiteness]).T
     return {f"{PREFIX}{index}": column for index, column in enumerate(columns)}
 
 

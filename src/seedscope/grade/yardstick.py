@@ -1,4 +1,4 @@
-"""The length of a whole kernel, from a sample that may hold few of them or none."""
+"""A whole kernel, from a sample that may hold few of them or none."""
 
 from __future__ import annotations
 
@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from seedscope.grade.ends import end_widths
-
 _USUAL_ASPECT, _ASPECT_SD = 2.8, 0.3
 """Of whole cereal kernels, and the spread of its log between crops and varieties."""
-_LENGTH_SD = 0.08
-"""Of the log of the length, among the whole kernels of one lot."""
+_USUAL_BLUNTNESS = 0.75
+_PIECE_RATIO, _PIECE_SD = 0.6, 0.3
 _ASPECTS = np.geomspace(1, 7, 80)
 _WHOLE_SHARES = np.array([0, 0.05, 0.12, 0.3, 0.55, 0.8, 0.97])
 _STRAYS = 0.03
@@ -23,35 +21,42 @@ _MOST_GRAINS, _MOST_VOICES = 600, 50
 
 class Yardstick(NamedTuple):
     length: float
+    bluntness: float = _USUAL_BLUNTNESS
+    """The width of its blunter end, as in `end_widths`."""
     assumed: bool = False
-    """No whole kernels were seen, so the length is that of a usual kernel of this width."""
+    """No whole kernels were seen, so this is a usual kernel of the pieces' width."""
 
 
-def break_evidence(points: np.ndarray, aspect_ratio: np.ndarray) -> np.ndarray:
-    """(N,) log odds of a piece against a whole kernel, from the outline's form alone."""
-    sharp, blunt = end_widths(points).T
-    stub = 14 * (blunt - 0.84) + 3 * (1.6 - aspect_ratio).clip(-0.3)
+def break_evidence(ends: np.ndarray, aspect_ratio: np.ndarray) -> np.ndarray:
+    """(N,) log odds of a piece against a whole kernel, from its `end_widths` and proportions."""
+    sharp, blunt = ends.T
+    stub = 14 * (blunt - 0.79) + 3 * (1.6 - aspect_ratio).clip(-0.3)
     # A round seed is blunt too, but alike at both ends.
-    return np.minimum(stub, 25 * (blunt - sharp - 0.04)).clip(-2.5, 2.5)
+    return np.minimum(stub, 25 * (blunt - sharp - 0.04)).clip(-3, 3)
 
 
-def find_yardstick(lengths: np.ndarray, width: float, evidence: np.ndarray) -> Yardstick:
-    """Fit a narrow peak of whole kernels above a broad slope of pieces.
+def find_yardstick(
+    lengths: np.ndarray, width: float, ends: np.ndarray, evidence: np.ndarray, length_sd: float
+) -> Yardstick:
+    """Fit a narrow peak of whole kernels above a broad hump of pieces.
 
-    `evidence` is from `break_evidence`. It keeps a heap of like-sized pieces from being the peak.
+    The `break_evidence` keeps a heap of like-sized pieces from passing for the peak.
     """
-    step = -(-len(lengths) // _MOST_GRAINS)
-    lengths, evidence = lengths[::step], evidence[::step]
+    some = slice(None, None, -(-len(lengths) // _MOST_GRAINS))
+    lengths, ends, evidence = lengths[some], ends[some], evidence[some]
     ratio = lengths / (width * _ASPECTS[:, None])
-    off = np.log(ratio) / _LENGTH_SD
-    as_whole = 0.375 / _LENGTH_SD * (1 + off**2 / 6) ** -3.5 * expit(-evidence)
-    as_piece = ratio / 0.7 * expit((0.82 - ratio) / 0.04) * expit(evidence)
+    # Student's t with six degrees of freedom, and a normal cut short of the whole length.
+    as_whole = 0.383 / length_sd * (1 + (np.log(ratio) / length_sd) ** 2 / 6) ** -3.5
+    as_piece = 0.44 / _PIECE_SD * np.exp(-((np.log(ratio / _PIECE_RATIO) / _PIECE_SD) ** 2) / 2)
+    as_whole *= expit(-evidence)
+    as_piece *= expit(evidence) * expit((0.92 - ratio) / 0.03)
     shares = _WHOLE_SHARES[:, None, None]
     density = shares * as_whole + (1 - shares) * as_piece + _STRAYS
     fit = np.log(density).mean(axis=2) * min(len(lengths), _MOST_VOICES)
     fit -= (np.log(_ASPECTS / _USUAL_ASPECT) / _ASPECT_SD) ** 2 / 2
     share, best = np.unravel_index(fit.argmax(), fit.shape)
     wholeness = _WHOLE_SHARES[share] * as_whole[best] / density[share, best]
-    if not (wholeness > 0.5).any():
+    # A small peak whose members look like pieces is only the longest pieces.
+    if wholeness.max() < 0.5 or (wholeness.mean() < 0.25 and wholeness @ evidence > 0):
         return Yardstick(width * max(_USUAL_ASPECT, float(_ASPECTS[best])), assumed=True)
-    return Yardstick(float(np.average(lengths, weights=wholeness)))
+    return Yardstick(*np.average([lengths, ends[:, 1]], axis=1, weights=wholeness).tolist())

@@ -8,51 +8,84 @@ import numpy as np
 from seedscope.detect.decoding import without_doubles
 from seedscope.detect.detection import Detection
 from seedscope.detect.search import WORKING_WIDTH_PX, survey
-from seedscope.detect.views import View, Viewer
+from seedscope.detect.views import Traces, View, Viewer
 from seedscope.outlines import Kind, Outlines
 
-LEAST_GRAIN_SCORE = 0.3
-"""Lower than for loose seeds: what is not on a stalk is dropped later anyway."""
+LEAST_GRAIN_SCORE = 0.25
+"""Lower than for loose seeds: what is not on a stalk, or not of a grain's size, is dropped."""
+WORKING_LENGTH_PX = 38.0
+"""How long a typical grain is made. Longer ones, in a chain, are taken for two."""
 
 _STALK = 0.3 * 255
 _REACH = 9
 """The side of the square of a stalk map's pixels in which a grain has its stalk."""
-_FINEST_SURVEY = 0.4
-_NARROWEST_PX = 6.0
-_FEWEST_TRACES = 6
+_FINEST_SURVEY, _FINEST_LOOK = 0.4, 2.0
+_FEWEST_TRACES, _PROBED_TRACES = 6, 80
 
 
 def detect_plants(viewer: Viewer, least_score: float) -> Detection:
-    """Grains and stalks from one close look at the plants, and discs from any look."""
+    """Grains and stalks from one close look at the plants, and discs from the survey too."""
     views = survey(viewer)
-    main = views[0]
-    width = _grain_width(viewer, main)
-    if width is None and main.scale < 0.75 * _FINEST_SURVEY:
-        views.append(main := viewer.look(_FINEST_SURVEY))
-        width = _grain_width(viewer, main)
-    wide = main
-    for tolerance in (0.1, 0.25, 0.25):
-        if width is None:
-            break
-        scale = WORKING_WIDTH_PX / max(width, _NARROWEST_PX)
-        if abs(np.log(scale / main.scale)) < tolerance:
-            break
-        views.append(main := viewer.look(scale, _whereabouts(viewer, wide, width)))
-        width = _grain_width(viewer, main)
-    seen = main.outlines
-    relative = seen.ellipses.width / (width or np.inf)
-    sized = (relative > 0.35) & (relative < 2.2)
-    grains = seen[sized & (seen.score >= least_score) & (seen.kind != Kind.DISC)]
-    return Detection(Outlines.join([grains, _discs(views)]), (main.scale,), main.stalks)
+    wide = views[0]
+    traces = _on_stalks(viewer, wide)
+    if len(traces.width) < _FEWEST_TRACES and wide.scale < 0.75 * _FINEST_SURVEY:
+        views.append(wide := viewer.look(_FINEST_SURVEY))
+        traces = _on_stalks(viewer, wide)
+    if len(traces.width) < _FEWEST_TRACES:
+        return Detection(_discs(views), (wide.scale,), wide.stalks)
+
+    # From afar, grains run together and seem larger, so a few are first seen from near.
+    width = float(np.median(traces.width))
+    scale = min(WORKING_WIDTH_PX / width, _FINEST_LOOK)
+    scale = _working_scale(viewer.look(scale, _sample(traces.centre)))
+    plants = _whereabouts(viewer, wide, width)
+    main = viewer.look(scale, plants)
+    if abs(np.log(_working_scale(main) / scale)) > 0.25:
+        main = viewer.look(_working_scale(main), plants)
+    grains = _grains(main.outlines, least_score)
+    return Detection(Outlines.join([grains, _discs([*views, main])]), (main.scale,), main.stalks)
 
 
-def _grain_width(viewer: Viewer, view: View) -> float | None:
-    """The usual width of what lies next to a stalk."""
+def _on_stalks(viewer: Viewer, view: View) -> Traces:
+    """The sure traces that lie next to a stalk."""
     stalks, traces = _stalks(view), view.traces
     near = cv2.dilate(stalks, np.ones((_REACH, _REACH), np.uint8))
     x, y = (traces.centre / viewer.pyramid.size * stalks.shape[::-1]).astype(int).T
-    widths = traces.width[(near[y, x] > 0) & (traces.chance > 0.5)]
-    return float(np.median(widths)) if len(widths) >= _FEWEST_TRACES else None
+    kept = (near[y, x] > 0) & (traces.chance > 0.5)
+    return Traces(traces.centre[kept], traces.width[kept], traces.chance[kept])
+
+
+def _sample(points: np.ndarray) -> np.ndarray:
+    """A patch of the points, half way out from their middle."""
+    outward = np.hypot(*(points - np.median(points, axis=0)).T).argsort()
+    return points[
+        np.hypot(*(points - points[outward[len(points) // 2]]).T).argsort()[:_PROBED_TRACES]
+    ]
+
+
+def _typical(seen: Outlines) -> np.ndarray | None:
+    """The width and length of a sure grain. Small ones weigh less, since dust may be plenty."""
+    sure = seen[(seen.score > 0.4) & (seen.kind != Kind.DISC)].ellipses
+    if len(sure.area) < 3:
+        return None
+    weights = np.column_stack([sure.length] * 2)
+    return np.quantile(sure.axes, 0.5, axis=0, weights=weights, method="inverted_cdf")
+
+
+def _working_scale(view: View) -> float:
+    typical = _typical(view.outlines)
+    return view.scale if typical is None else min(WORKING_LENGTH_PX / typical[1], _FINEST_LOOK)
+
+
+def _grains(seen: Outlines, least_score: float) -> Outlines:
+    """The smaller than usual a grain is, the more it has to score: it may be part of one."""
+    typical = _typical(seen)
+    if typical is None:
+        return seen[:0]
+    relative = seen.ellipses.axes / typical
+    prior = np.minimum(relative / (0.8, 0.9), 1).prod(axis=1) ** 2
+    likely = seen.score * prior * (1 - least_score) >= least_score * (1 - seen.score)
+    return seen[likely & (relative[:, 0] < 2.2) & (seen.kind != Kind.DISC)]
 
 
 def _whereabouts(viewer: Viewer, view: View, width: float) -> np.ndarray:

@@ -14,7 +14,8 @@ from seedscope.panicle.threads import thin_lines
 
 FEWEST_GRAINS = 3
 
-_FAINT_STALK, _SURE_STALK = 0.15, 0.5
+_FAINT_STALK, _STALK = 0.15, 0.3
+_LINE_AS_STALK = 0.5
 _SURE_GRAIN = 0.5
 _GAP_CELLS = 7
 """Parts that come this close are one plant."""
@@ -41,7 +42,7 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
     detected = (grain_at >= 0) | (stalk_map > _FAINT_STALK)
     lines = _on_grid(thin_lines(pixels, outlines[on_stalk], width_px), size / cell_px)
     lines *= _touching(lines > 0, detected) & (grain_at < 0)
-    stalk_map = np.maximum(stalk_map, lines * np.float32(_SURE_STALK))
+    with_lines = np.maximum(stalk_map, lines * np.float32(_LINE_AS_STALK))
     body = _bridged(detected | (lines > 0))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(body)
     x, y = np.clip(outlines.ellipses.centre // cell_px, 0, np.array(body.shape[::-1]) - 1).T
@@ -52,7 +53,7 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         left, top, width, height = boxes[label, :4]
         window = np.s_[top : top + height, left : left + width]
         own = labels[window] == label
-        stalk_area = (stalk_map[window][own] > _SURE_STALK).sum() / CELLS_PER_WIDTH**2
+        stalk_area = (stalk_map[window][own] > _STALK).sum() / CELLS_PER_WIDTH**2
         if (
             len(rows) < FEWEST_GRAINS
             or stalk_area < _LEAST_STALK_AREA
@@ -62,7 +63,7 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         renumbered = np.full(len(outlines) + 1, -1)
         renumbered[rows] = np.arange(len(rows))
         origin = np.array([left, top]) * cell_px
-        maps = own, np.where(own, renumbered[grain_at[window]], -1), stalk_map[window] * own
+        maps = own, np.where(own, renumbered[grain_at[window]], -1), with_lines[window] * own
         plant = with_cut_end(Plant(rows, outlines[rows], width_px, origin, *maps))
         plants += [plant] if len(plant.rows) >= FEWEST_GRAINS else []
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
@@ -84,7 +85,7 @@ def _touching(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _touch_stalks(outlines: Outlines, stalks: np.ndarray, zoom: float) -> np.ndarray:
     centre = outlines.ellipses.centre[:, None]
     ring = (centre + 1.2 * (outlines.points - centre)) * zoom
-    return sample(stalks, ring[..., 0], ring[..., 1]).max(axis=1) > 255 * 0.3
+    return sample(stalks, ring[..., 0], ring[..., 1]).max(axis=1) > 255 * _STALK
 
 
 def _on_grid(stalks: np.ndarray, size: np.ndarray) -> np.ndarray:

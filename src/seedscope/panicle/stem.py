@@ -11,7 +11,7 @@ from seedscope.panicle.curves import nearest
 from seedscope.panicle.plant import CELLS_PER_WIDTH, Plant
 from seedscope.panicle.routes import distances_within
 
-_CROWD_REACH, _STEM_REACH = 5.0, 2.2
+_CROWD_REACH, _STEM_REACH = 8.0, 2.2
 """In grain widths."""
 _NO_STEM = 0.85
 """A grain with this score is one, wherever it lies."""
@@ -37,7 +37,7 @@ def with_cut_end(plant: Plant) -> Plant:
 
 
 def _cut_end(plant: Plant) -> np.ndarray:
-    """The loose end that is thick, has few grains round it, and from which the grains radiate."""
+    """The loose end that is thick and far from the grains, and from which they radiate."""
     ellipses, on_grain = plant.grains.ellipses, plant.grain_at >= 0
     middle = nearest(plant.centres_px(on_grain), ellipses.centre.mean(axis=0))
     outward = distances_within(plant, plant.grain_at == plant.grain_at[on_grain][middle])
@@ -50,7 +50,8 @@ def _cut_end(plant: Plant) -> np.ndarray:
     thickness = cv2.dilate(stalks, np.ones((3 * side + 2,) * 2, np.uint8))[loose]
     offsets = (ellipses.centre - ends[:, None]) / plant.grain_width_px
     squares = (offsets**2).sum(axis=2) + 1e-6
-    crowd = np.exp(-squares / (2 * _CROWD_REACH**2)).sum(axis=1)
+    crowd = (np.exp(-squares / (2 * _CROWD_REACH**2)) * (squares > _STEM_REACH**2)).sum(axis=1)
     long_axes = np.linalg.eigh(ellipses.shape)[1][..., 1]
     askew = 1 - ((offsets * long_axes).sum(axis=2) ** 2 / squares).mean(axis=1)
-    return ends[((thickness + 0.02) / (crowd + 0.7) ** 2 / (askew + 0.02) ** 1.5).argmax()]
+    remote = squares.mean(axis=1) ** 1.6 / (crowd + 2) ** 2
+    return ends[(remote * (thickness + 0.02) / (askew + 0.02)).argmax()]

@@ -1,11 +1,12 @@
-"""How exact sizes are, through the whole product: the figures of docs/seeds.md and docs/sheet.md.
+"""How exact sizes are, and what measuring costs: the figures of docs/seeds.md and docs/sheet.md.
 
-python benchmarks/measure.py [gauges] [sheet] [uncertainty] [invariance]
-
-`invariance` needs the real photos in ../shared/data.
+python benchmarks/measure.py [gauges] [sheet] [uncertainty] [steps]
+python benchmarks/measure.py invariance PHOTO...
 """
 
 import sys
+import tempfile
+import time
 from itertools import product
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import cv2
 import numpy as np
 import pypdfium2
 
-from seedscope.analyses.common import analyse
+from seedscope.analyses.common import analyse, describe, find_in
 from seedscope.analyses.traits import measurable
+from seedscope.detect.detection import Detection
 from seedscope.images import Photo, read_photo
+from seedscope.outlines import Outlines
 from seedscope.settings import Settings
 from seedscope.sheet.pdf import sheet_pdf
 from seedscope.simulate.camera import photograph
@@ -23,7 +26,6 @@ from seedscope.simulate.gauges import View, draw_ellipses, gauge_grid
 from seedscope.simulate.samples import render_sample
 from seedscope.simulate.species import SPECIES
 
-REAL = Path(__file__).parents[2] / "shared" / "data" / "score" / "seeds"
 PALE, BROWN, BLACK, WHITE = (0.85, 0.75, 0.5), (0.35, 0.22, 0.1), (0.1,) * 3, (0.92,) * 3
 
 
@@ -88,19 +90,60 @@ def uncertainty():
     )
 
 
-def invariance():
+def invariance(paths):
     print("Change of count / of mean length in %: turned, mirrored, halved")
-    for folder in sorted(REAL.glob("*/images")):
-        pixels = read_photo(sorted(folder.iterdir())[-1]).pixels
+    changes = []
+    for path in paths:
+        pixels = read_photo(path).pixels
         halved = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         versions = [(pixels, 1), (cv2.rotate(pixels, 0), 1), (cv2.flip(pixels, 1), 1), (halved, 2)]
         rows = [analyse(Photo(p), Settings(mm_per_px=s)).summary for p, s in versions]
         values = np.array([(row["count"], row["mean_length_mm"]) for row in rows])
-        changes = (f"{n:+.1f} / {mm:+.2f}" for n, mm in 100 * (values[1:] / values[0] - 1))
-        print(f"  {folder.parent.name:14} {rows[0]['count']:4} seeds ", *changes, sep="   ")
+        changes += list(100 * (values[1:] / values[0] - 1))
+        cells = (f"{count:+.1f} / {length:+.2f}" for count, length in changes[-3:])
+        print(f"  {Path(path).name[-24:]:24} {rows[0]['count']:4} seeds", *cells, sep="   ")
+    sizes = np.abs(changes)
+    for name, column in zip(("count", "mean length"), sizes.T, strict=True):
+        within = f"{(column <= 1).sum()} of {len(column)}"
+        print(f"  {name}: within 1% in {within}, at worst {column.max():.1f}%")
+
+
+def steps():
+    print("CPU time in ms of each step but the detector, on JPEG files of simulated wheat")
+    cv2.setNumThreads(1)
+    for count, tiles in [(11, (3, 3)), (143, (3, 3)), (143, (14, 10))]:
+        tile = render_sample({"wheat": count}, size_px=(1000, 1000), mm_per_px=0.11)
+        shifts = [(1000 * x + 1, 1000 * y) for y, x in np.ndindex(tiles)]
+        outlines = Outlines.join([tile.outlines.moved(shift=shift) for shift in shifts])
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "photo.jpg")
+            cv2.imwrite(path, np.tile(tile.pixels[..., ::-1], (*tiles, 1)))
+            runs = [_step_times(path, outlines) for _ in range(1 if len(shifts) > 9 else 7)]
+        decode, read, refine, traits = 1000 * np.median(runs, axis=0)
+        print(
+            f"  {len(shifts):3} MP, {len(outlines):5} seeds: bare decode {decode:.0f}, read "
+            f"{read:.0f}, snap and checks {refine:.0f}, traits {traits:.0f}"
+        )
+
+
+def _step_times(path, outlines):
+    settings, clock = Settings(dpi=600), [time.process_time()]
+
+    def timed(value):
+        clock.append(time.process_time())
+        return value
+
+    timed(cv2.imread(path))
+    photo = timed(read_photo(path))
+    found = timed(find_in(photo, Detection(outlines[:]), settings))
+    timed(describe(photo, found, settings))
+    return np.diff(clock)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gauges, sheet, uncertainty, invariance)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parts = {part.__name__: part for part in (gauges, sheet, uncertainty, steps)}
+    if sys.argv[1:2] == ["invariance"]:
+        invariance(sys.argv[2:])
+    else:
+        for name in sys.argv[1:] or parts:
+            parts[name]()

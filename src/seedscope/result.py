@@ -26,6 +26,8 @@ class Mark:
     """(K, 2) pixels. One point is a dot."""
     text: str = ""
     closed: bool = False
+    minor: bool = False
+    """A line that should not be taken for the main one, such as a panicle's side branch."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,7 +111,9 @@ class Settings:
                 raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
         for name in ("moisture", "standard_moisture"):
             if (value := getattr(self, name)) is not None and not (value == 0 or 1 <= value < 100):
-                raise UsageError(f"--{name.replace('_', '-')} is a percentage such as 14, not {value}.")
+                raise UsageError(
+                    f"--{name.replace('_', '-')} is a percentage such as 14, not {value}."
+                )
         if not 0.5 < self.head_rice_ratio <= 0.9:
             raise UsageError("--head-rice-ratio must be over 0.5 and at most 0.9.")
 

@@ -119,6 +119,11 @@ def test_only_a_poor_picture_gets_a_message(axes_px, colours, blur_px, word):
     assert [word in message for message in messages] == ([True] if word else [])
 
 
+def test_a_shaken_camera_counts_as_blur():
+    scene, truth = gauge_grid((50, 36), PALE, BLACK)
+    assert "blurred" in picture_messages(shoot(cv2.blur(scene, (11, 1))), truth)[0]
+
+
 def test_a_heap_gets_a_message_and_touching_seeds_do_not():
     heap = render_sample({"wheat": 150}, size_px=(300, 300), touching=0, overlap=1)
     spread = render_sample({"wheat": 30}, size_px=(400, 400), touching=0.9)

@@ -4,6 +4,7 @@ import pypdfium2
 import pytest
 
 from seedscope.analyses.common import describe, find, find_in
+from seedscope.analyses.setup import read_setup
 from seedscope.detect.detection import Detection
 from seedscope.images import Photo
 from seedscope.measure.lens import Lens
@@ -87,6 +88,16 @@ def test_a_hand_over_some_markers_does_no_harm_but_one_side_is_not_enough():
     assert locate_sheet(pixels).scale.mm_per_px == pytest.approx(whole, rel=0.001)
     pixels[:, :400] = 150
     assert locate_sheet(pixels) is None
+
+
+def test_a_shadow_over_half_the_sheet_gets_a_message_and_leaves_the_scale():
+    pixels = shoot(printed(sheet_pdf()), View((750, 1000)))
+    lit = read_setup(Photo(pixels), Settings(sheet=True))
+    pixels[500:] //= 2
+    shaded = read_setup(Photo(pixels), Settings(sheet=True))
+    assert lit.other_messages == ()
+    assert "in shadow" in shaded.other_messages[0]
+    assert shaded.scale.mm_per_px == pytest.approx(lit.scale.mm_per_px, rel=0.001)
 
 
 def test_a_photo_without_the_sheet_gets_no_scale_and_says_why():

@@ -38,6 +38,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
 def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
     """Detect the objects, snap their outlines and find the scale."""
     setup = read_setup(photo, settings)
+    if photo.stretched and settings.dpi == "file" and setup.scale:
+        return _find_unstretched(photo, setup, settings, threads)
     if settings.crops:
         return _refine(photo, Detection(outline_single(photo.pixels)), setup, settings)
     detector = detect.load_detector(settings.model, settings.device, threads)
@@ -55,6 +57,24 @@ def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
 def find_in(photo: Photo, detection: Detection, settings: Settings) -> Found:
     """`find` for a detection that is already made, such as that of a video frame."""
     return _refine(photo, detection, read_setup(photo, settings), settings)
+
+
+def _find_unstretched(photo: Photo, setup: Setup, settings: Settings, threads: int) -> Found:
+    """Search a copy with square pixels, in which seeds and coins have their own shapes."""
+    size, dpi = np.array(photo.pixels.shape[1::-1]), np.array(photo.dpi)
+    square = np.ceil(size * dpi.min() / dpi).astype(int)
+    pixels = cv2.resize(photo.pixels, square.tolist(), interpolation=cv2.INTER_AREA)
+    region = None if setup.region is None else tuple((setup.region[::2] / size).ravel().tolist())
+    settings = replace(settings, dpi=None, camera=None, region=region)
+    found = find(Photo(pixels, grey=photo.grey), settings, threads=threads)
+    zoom, stalks = size / square, found.stalks
+    return replace(
+        found,
+        outlines=found.outlines.moved(zoom),
+        scale=setup.scale,
+        stalks=None if stalks is None else cv2.resize(stalks, None, fx=zoom[0], fy=zoom[1]),
+        marks=tuple(replace(mark, points=mark.points * zoom) for mark in found.marks),
+    )
 
 
 def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings) -> Found:

@@ -21,6 +21,7 @@ _IN_PIXELS = "so sizes are in pixels only"
 _MIN_SCAN_DPI = 100
 """Below this, the tag is the 72 or 96 that programs write when they know nothing."""
 _MAX_SHEET_MISFIT_MM = 0.25
+_MAX_UNEVEN_LIGHT = 2.0
 _MIN_RIVAL_DISC = 0.3
 """Of the chosen disc's size. Anything smaller is a hole in a tag or a dot, and no second coin."""
 
@@ -63,10 +64,10 @@ def read_setup(photo: Photo, settings: Settings) -> Setup:
         setup = _with_scale(setup, Scale.from_dpi(settings.dpi, settings.dpi))
     elif settings.mm_per_px:
         setup = _with_scale(setup, Scale.uniform(settings.mm_per_px))
-    if photo.dpi and max(photo.dpi) > 1.01 * min(photo.dpi) and _assumes_square_pixels(settings):
+    if photo.stretched and settings.dpi != "file" and not settings.sheet:
         setup = setup.doubting_scale(
-            f"The file has {photo.dpi[0]:g} DPI across and {photo.dpi[1]:g} down, so the seeds "
-            "are stretched. Use --dpi file to correct that."
+            "The file's DPI differs across and down, so the seeds are stretched. Use --dpi file "
+            "to correct that."
         )
     if not setup.sample and (settings.codes or not settings.crops):
         setup = _with_codes(setup, photo, thorough=settings.codes)
@@ -108,10 +109,6 @@ def region_of(photo: Photo, settings: Settings) -> np.ndarray | None:
     if min(right - left, bottom - top) < 1:
         raise SeedscopeError(f"--region covers none of this photo of {width} x {height} px.")
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
-
-
-def _assumes_square_pixels(settings: Settings) -> bool:
-    return settings.dpi != "file" and not settings.sheet
 
 
 def _with_lens(setup: Setup, photo: Photo, profile: Lens) -> Setup:
@@ -158,6 +155,9 @@ def _with_sheet(setup: Setup, photo: Photo) -> Setup:
     if sheet.white_balance is None:
         message = "The sheet's grey patches cannot be read, so colour is not corrected."
         return replace(setup, other_messages=(message,))
+    if sheet.unevenness > _MAX_UNEVEN_LIGHT:
+        message = "Part of the sheet lies in shadow, so colours are less exact. Light it evenly."
+        setup = replace(setup, other_messages=(message,))
     return replace(setup, white_balance=sheet.white_balance)
 
 

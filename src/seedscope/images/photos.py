@@ -53,6 +53,11 @@ class Photo:
     from_camera: bool = False
     """The file names a focal length, so its resolution tag says nothing about the seeds."""
 
+    @property
+    def stretched(self) -> bool:
+        """The resolution tag says that the pixels are not square."""
+        return self.dpi is not None and max(self.dpi) > 1.01 * min(self.dpi)
+
 
 def read_photo(source: str | Path | np.ndarray, page: int = 0) -> Photo:
     """Read one page of a file, or take an RGB or grey array: 8-bit, 16-bit or from 0 to 1."""

@@ -8,7 +8,7 @@ import numpy as np
 from seedscope.measure.colour import inner_pixels, mean_colours
 from seedscope.measure.sampling import sample
 from seedscope.measure.sharpness import edge_blur
-from seedscope.outlines import POINTS, Outlines
+from seedscope.outlines import POINTS, Outlines, unit_circle
 
 MIN_WIDTH_PX = 10
 MAX_BLUR_PX = 1.2
@@ -33,13 +33,12 @@ def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
     messages = []
     judged = outlines[:: -(-len(outlines) // _JUDGED)]
     width_px = float(np.median(judged.ellipses.width))
-    blur_px, _ = edge_blur(pixels, judged, np.tile(np.arange(0, POINTS, 8), (len(judged), 1)))
     if width_px < MIN_WIDTH_PX:
         messages.append(
             f"The seeds are only {width_px:.0f} px wide, too small to measure well. "
             "Move closer, or scan at a higher resolution."
         )
-    elif np.median(blur_px - MAX_BLUR_SHARE * judged.ellipses.width[:, None]) > MAX_BLUR_PX:
+    elif _excess_blur_px(pixels, judged) > MAX_BLUR_PX:
         messages.append(
             "The photo is blurred, so sizes are less exact and touching seeds may merge. "
             "Focus on the seeds and hold the camera still."
@@ -55,6 +54,14 @@ def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
     elif np.median(brightest) < 30 and np.median(pixels[::97, ::97].max(axis=2)) < 30:
         messages.append("The photo is underexposed, so edges and colours are unsure. Add light.")
     return messages
+
+
+def _excess_blur_px(pixels: np.ndarray, seeds: Outlines) -> float:
+    """The blur of the edges that face the worst way, since a shaken camera blurs along one line."""
+    blur_px, _ = edge_blur(pixels, seeds, (seeds.points @ unit_circle(8).T).argmax(axis=1))
+    by_side = np.median(blur_px - MAX_BLUR_SHARE * seeds.ellipses.width[:, None], axis=0)
+    # A shadow softens one side of the seeds, and blur the opposite side too.
+    return float(np.minimum(by_side[:4], by_side[4:]).max())
 
 
 def heap_messages(pixels: np.ndarray, seeds: Outlines, objects: Outlines) -> list[str]:

@@ -19,8 +19,8 @@ def sample(pixels: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     for start in range(0, len(values), _MAX_REMAP_ROWS):
         rows = slice(start, start + _MAX_REMAP_ROWS)
         # Fixed-point maps are exact to 1/32 of a pixel, and twice as fast.
-        maps = cv2.convertMaps(map_x[rows], map_y[rows], cv2.CV_16SC2)
-        cv2.remap(pixels, *maps, cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
+        whole, part = cv2.convertMaps(map_x[rows], map_y[rows], cv2.CV_16SC2)
+        cv2.remap(pixels, whole, part, cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
     return values.reshape(x.shape + pixels.shape[2:])
 
 

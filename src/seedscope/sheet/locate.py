@@ -16,6 +16,7 @@ from seedscope.srgb import to_linear
 
 _SEARCH_PX = 1400
 _MIN_MARKERS_A_SIDE = 2
+_MIN_PATCHES = 3
 _CODE_PX = 400
 
 
@@ -43,6 +44,8 @@ class Sheet:
     """How far the markers lie from a flat sheet seen through a perfect lens (RMS)."""
     white_balance: tuple[float, float, float] | None
     """None if the patches are washed out or out of view."""
+    unevenness: float
+    """The light on the best lit patches over that on the worst lit."""
     sample: str
 
 
@@ -60,7 +63,13 @@ def locate_sheet(pixels: np.ndarray, lens: Lens | None = None) -> Sheet | None:
     error = float(np.hypot(0.001, 4 * misfit_mm / FIELD.width))
     mm_per_px = cv2.contourArea(middle.astype(np.float32)) ** -0.5
     scale = Scale(homography, mm_per_px, error, lens)
-    return Sheet(scale, field, misfit_mm, _white_balance(pixels, to_px), _name(pixels, to_px))
+    gains, white_balance, unevenness = _patch_gains(pixels, to_px), None, 1.0
+    if len(gains) >= _MIN_PATCHES:
+        white_balance = tuple(np.median(gains, axis=0).tolist())
+        # One patch at either end may lie under a finger or a stray seed.
+        low, high = np.sort(gains.mean(axis=1))[[1, -2]]
+        unevenness = float(high / low)
+    return Sheet(scale, field, misfit_mm, white_balance, unevenness, _name(pixels, to_px))
 
 
 def find_corners(pixels: np.ndarray) -> Corners | None:
@@ -87,8 +96,8 @@ def find_corners(pixels: np.ndarray) -> Corners | None:
     return Corners(px[kept].astype(np.float64), mm[kept])
 
 
-def _white_balance(pixels: np.ndarray, to_px: np.ndarray) -> tuple[float, float, float] | None:
-    """Gains that give the patches their printed grey, which evens out exposure too."""
+def _patch_gains(pixels: np.ndarray, to_px: np.ndarray) -> np.ndarray:
+    """(N, 3) gains that give each readable patch its printed grey, which evens out exposure too."""
     height, width = pixels.shape[:2]
     gains = []
     for box, grey in PATCHES:
@@ -97,7 +106,7 @@ def _white_balance(pixels: np.ndarray, to_px: np.ndarray) -> tuple[float, float,
         in_view = ((grid > 0) & (grid < (width, height))).all()
         if in_view and colour.min() > 10 and colour.max() < 250:
             gains.append(to_linear(grey) / to_linear(colour))
-    return tuple(np.median(gains, axis=0).tolist()) if len(gains) >= 3 else None
+    return np.array(gains)
 
 
 def _name(pixels: np.ndarray, to_px: np.ndarray) -> str:

@@ -1,6 +1,7 @@
 """Uploads, the queue, settings and exports."""
 
 import dataclasses
+import errno
 import io
 import json
 import struct
@@ -79,6 +80,15 @@ def test_a_file_over_the_limit_is_refused_and_not_kept(lab, settings):
     settings.MAX_UPLOAD_MB = 1
     assert "limit of 1 MB" in lab.upload(lab.batch(), bytes(1_000_001), "big.jpg", 413)
     assert not list(settings.DATA.rglob("original*"))
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_photo(lab, settings, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    assert "a.png: No space left" in lab.upload(lab.batch(), b"x", status=507)
+    assert not (Photo.objects.exists() or list(settings.DATA.rglob("original*")))
 
 
 def test_a_repeated_file_counts_once_and_another_of_its_name_is_kept(lab, settings):

@@ -1,7 +1,10 @@
 """Corrections through the API, and on into totals and exports."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+from django.db import connection
 from openpyxl import load_workbook
 
 from seedscope.web import analysis, stored
@@ -76,6 +79,22 @@ def test_two_people_who_edit_at_the_same_moment_lose_nothing(lab, analysed, scen
     assert [c["author"] for c in result["corrections"]] == ["owner", "analyst"]
     assert (
         result["photo"]["count"] == len(stored.unpack(Analysis.objects.get().result).outlines) == 9
+    )
+
+
+def test_edits_from_many_connections_at_once_are_all_kept(transactional_db, lab, analysed, scene):
+    def delete(by, places):
+        for place in places:
+            lab.correct(analysed.photo, "delete", places=[place], by=by)
+        connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(delete, ("owner", "analyst"), (scene().centres[1:5], scene().centres[5:9])))
+    result = lab.result(analysed.photo)
+    assert (result["photo"]["count"], len(result["places"]), len(result["corrections"])) == (
+        3,
+        3,
+        8,
     )
 
 

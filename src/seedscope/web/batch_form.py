@@ -28,11 +28,11 @@ _MAIN = ("name", "job", "scale", "disc_mm", "dpi", "mm_per_px")
 _WEIGHTS = Path(__file__).parents[1] / "weights"
 _SHIPPED_CLASSES = {path.stem: f"{path.stem} (shipped)" for path in _WEIGHTS.glob("*.classes")}
 _JOB_NOTES = {
-    Job.SEEDS: "Size, shape and colour of loose seeds",
-    Job.MIX: "The share of each taught species",
-    Job.GRADE: "Whole, broken and impurities",
-    Job.PANICLES: "Grains, length and maturity",
-    Job.VIDEO: "Seeds on a belt or a chute",
+    "seeds": "Size, shape and colour of loose seeds",
+    "mix": "The share of each taught species",
+    "grade": "Whole, broken and impurities",
+    "panicles": "Grains, length and maturity",
+    "video": "Seeds on a belt or a chute",
 }
 _READERS = {
     "samples": "seedscope.results.samples.load_samples",
@@ -43,19 +43,19 @@ _READERS = {
 }
 """The core's reader of each kind of file, so that a bad one is refused before any photo waits."""
 _JOBS_OF = {
-    "recipe": (Job.MIX,),
-    "weight_g": (Job.SEEDS, Job.MIX),
-    "moisture": (Job.SEEDS, Job.MIX),
-    "standard_moisture": (Job.SEEDS, Job.MIX),
-    "crops": (Job.SEEDS, Job.GRADE),
-    "head_rice_ratio": (Job.GRADE,),
-    "kernel_length_mm": (Job.GRADE,),
-    "milled": (Job.GRADE,),
-    "profile": (Job.PANICLES,),
-    "grey_at": (Job.PANICLES,),
-    "line": (Job.VIDEO,),
-    "grading": (Job.VIDEO,),
-    "fps": (Job.VIDEO,),
+    "recipe": ("mix",),
+    "weight_g": ("seeds", "mix"),
+    "moisture": ("seeds", "mix"),
+    "standard_moisture": ("seeds", "mix"),
+    "crops": ("seeds", "grade"),
+    "head_rice_ratio": ("grade",),
+    "kernel_length_mm": ("grade",),
+    "milled": ("grade",),
+    "profile": ("panicles",),
+    "grey_at": ("panicles",),
+    "line": ("video",),
+    "grading": ("video",),
+    "fps": ("video",),
 }
 
 
@@ -95,7 +95,7 @@ class BatchForm(forms.Form):
         label="What to do",
         widget=forms.RadioSelect,
         choices={
-            job.value: format_html("{}<small>{}</small>", job.label, note)
+            job: format_html("{}<small>{}</small>", Job(job).label, note)
             for job, note in _JOB_NOTES.items()
         },
     )

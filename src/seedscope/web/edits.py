@@ -6,6 +6,7 @@ and after somebody else's edit. It also holds every outline that it adds: replay
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -89,11 +90,10 @@ def correct(found: Found, edits: Sequence[Edit]) -> Found:
     def of(*actions: str) -> list[Edit]:
         return [edit for edit in edits if edit.action in actions]
 
-    found = replace(
-        found,
-        necks=(*found.necks, *(tuple(edit.points[0]) for edit in of("neck"))),
-        tips=(*found.tips, *(tuple(edit.points[0]) for edit in of("tip"))),
-    )
+    def placed(action: str) -> tuple[tuple[float, float], ...]:
+        return tuple((x, y) for edit in of(action) for x, y in edit.points)
+
+    found = replace(found, necks=found.necks + placed("neck"), tips=found.tips + placed("tip"))
     if on_objects := of("add", "delete", "split", "merge", "label"):
         found = replace(found, outlines=_replayed(found.outlines, on_objects))
     if scales := of("scale"):
@@ -110,7 +110,7 @@ def region_of(edits: Sequence[Edit]) -> Sequence[Sequence[float]]:
 
 def mm_per_px(edit: Edit) -> float:
     """The scale that a known distance gives."""
-    return edit.mm / float(np.hypot(*np.subtract(*edit.points)))
+    return edit.mm / math.dist(*edit.points)
 
 
 def _replayed(found: Outlines, edits: list[Edit]) -> Outlines:
@@ -128,7 +128,7 @@ def _replayed(found: Outlines, edits: list[Edit]) -> Outlines:
             continue
         present[named] = False
         # A later run may find an added seed by itself, and it must not count twice.
-        for row in np.flatnonzero(origin == number):
+        for row in np.flatnonzero(origin == number).tolist():
             present[finder.twin_of(row, present & (origin != number))] = False
             present[row] = True
     return outlines[present]

@@ -36,7 +36,14 @@ def queue_photo(photo: Photo, ahead: int) -> None:
 def run_again(batch: Batch, *, everything: bool = True) -> None:
     """Analyse all photos anew, or only those that were cancelled. Corrections stay."""
     photos = batch.photos.all() if everything else batch.photos.filter(state=State.CANCELLED)
-    blank = {"status": "", "message": "", "count": None, "summary": {}, "doubt": 0, "progress": 0}
+    blank: dict[str, Any] = {
+        "status": "",
+        "message": "",
+        "count": None,
+        "summary": {},
+        "doubt": 0,
+        "progress": 0,
+    }
     photos.update(state=State.WAITING, run=F("run") + 1, reviewed=False, **blank)
     queue_batch.enqueue(str(batch.pk))
 

@@ -38,7 +38,7 @@ def from_ends(pixels: np.ndarray, known: Outlines, ends: np.ndarray) -> Outlines
 
 def crossed_by(outlines: Outlines, ends: np.ndarray) -> list[int]:
     """The outline in which a stroke runs longest, if any."""
-    steps = np.linspace(*ends, 50)
+    steps = np.linspace(ends[0], ends[1], 50)
     reach = outlines.ellipses.length + np.hypot(*(ends[1] - ends[0]))
     near = np.flatnonzero(np.hypot(*(outlines.ellipses.centre - ends[0]).T) < reach)
     inside = [

@@ -27,6 +27,10 @@ class TooLarge(SeedscopeError):
     pass
 
 
+class NotStored(SeedscopeError):
+    pass
+
+
 def suffixes(batch: Batch) -> list[str]:
     return sorted(VIDEO_SUFFIXES if batch.job == Job.VIDEO else PHOTO_SUFFIXES)
 
@@ -55,8 +59,10 @@ def receive(batch: Batch, file: UploadedFile, name: str = "", sample: str = "") 
         if pages > MAX_PAGES:
             raise TooLarge(f"{path} has {pages} pages. The limit is {MAX_PAGES}.")
         photos = _register(first, path, pages)
-    except BaseException:
+    except BaseException as error:
         shutil.rmtree(first.folder, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise NotStored(f"The server could not store {path}: {error.strerror}.") from error
         raise
     if first not in photos:
         shutil.rmtree(first.folder)

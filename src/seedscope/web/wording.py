@@ -26,11 +26,11 @@ _TITLES = {
     "impurity_percent_area": "Impurities by area, %",
 }
 _HEADLINES = {
-    Job.MIX: ("count", "main_class", "unknown"),
     Job.GRADE: ("count", "broken_percent_count", "impurity_percent_count", "grade"),
     Job.PANICLES: ("grains_visible", "grains_estimated", "panicle_length_{}", "maturity"),
 }
 _SIZES = ("count", "mean_length_{}", "mean_width_{}", "tsw_g", "purity_percent")
+_MOST_SHARES = 4
 
 
 def title(column: str) -> str:
@@ -44,6 +44,11 @@ def title(column: str) -> str:
 def main_figures(job: str, summary: dict[str, Any]) -> dict[str, Any]:
     unit = "mm" if "mm_per_px" in summary else "px"
     columns = [column.format(unit) for column in _HEADLINES.get(Job(job), _SIZES)]
+    if job == Job.MIX:
+        shares = [column for column in summary if column.startswith("percent_")]
+        largest = sorted(shares, key=summary.__getitem__, reverse=True)[:_MOST_SHARES]
+        named = {f"{c.removeprefix('percent_')}, %": summary[c] for c in largest if summary[c]}
+        return {title("count"): summary["count"], **named}
     figures = {title(column): summary[column] for column in columns if column in summary}
     if "Grains estimated" in figures:
         figures[f"Estimate ({summary['estimate_basis']})"] = figures.pop("Grains estimated")

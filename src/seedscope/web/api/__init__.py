@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
@@ -15,10 +17,16 @@ from seedscope.errors import SeedscopeError
 from seedscope.web.analysis import NoResult
 from seedscope.web.api import batches, photos
 from seedscope.web.models import Token
-from seedscope.web.uploads import TooLarge
+from seedscope.web.uploads import NotStored, TooLarge
 from seedscope.web.wording import without_folders
 
-_STATUS = {NoResult: 409, TooLarge: 413, RequestDataTooBig: 413, PermissionDenied: 403}
+_STATUS = {
+    NoResult: 409,
+    NotStored: 507,
+    TooLarge: 413,
+    RequestDataTooBig: 413,
+    PermissionDenied: 403,
+}
 
 
 class TokenAuth(HttpBearer):
@@ -42,7 +50,7 @@ api.add_router("", batches.router)
 api.add_router("", photos.router)
 
 
-def _refuse(request: HttpRequest, error: Exception) -> HttpResponse:
+def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
     status = _STATUS.get(type(error), 422)
     return api.create_response(request, {"detail": without_folders(error)}, status=status)
 

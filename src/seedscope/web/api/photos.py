@@ -109,4 +109,6 @@ def _correction(correction: Correction) -> dict[str, Any]:
 def _cells(values: np.ndarray, decimals: int = 5) -> list:
     if values.dtype.kind != "f":
         return values.tolist()
-    return np.where(np.isfinite(values), values.astype(float).round(decimals), None).tolist()
+    cells = values.astype(float).round(decimals).astype(object)
+    cells[~np.isfinite(values)] = None
+    return cells.tolist()

@@ -92,7 +92,7 @@ function enableEditing() {
 
 function enableVideo(video) {
   seeds.on("select", (source) => {
-    const time = seeds.table.time_s?.[[...seeds.selected].at(-1)];
+    const time = seeds.table.counted_s?.[[...seeds.selected].at(-1)];
     if (source === "table" && Number.isFinite(time)) video.currentTime = time;
   });
 }

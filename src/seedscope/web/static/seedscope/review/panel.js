@@ -2,6 +2,8 @@
 
 import { byId, element, figure } from "./dom.js";
 
+const SIDE_BY_SIDE = 6;
+
 export function showResult({ headline, photo, tables, titles }) {
   const total = ([title, value]) => element("div", {}, element("dt", {}, title), element("dd", {}, figure(value)));
   byId("totals").replaceChildren(...Object.entries(headline).map(total));
@@ -9,17 +11,21 @@ export function showResult({ headline, photo, tables, titles }) {
   const notes = [["warning", photo.message], ["error", photo.summary.alerts]].filter(([, text]) => text);
   byId("messages").replaceChildren(...notes.map(([kind, text]) => element("p", { className: `note ${kind}` }, text)));
 
-  const line = (name, values) =>
-    element("tr", {}, element("th", {}, titles[name]), ...values.map((value) => element("td", {}, figure(value))));
-  const table = (columns) => {
-    const filled = columns.filter(([, values]) => values.some((value) => value !== null && value !== ""));
-    return element("table", {}, ...filled.map((column) => line(...column)));
-  };
-  const others = Object.entries(tables).filter(([name]) => name !== "seeds");
-  byId("summary").replaceChildren(
-    table(Object.entries(photo.summary).map(([name, value]) => [name, [value]])),
-    ...others.flatMap(([name, columns]) => [element("h2", {}, titles[name]), table(Object.entries(columns))]),
-  );
+  byId("summary").replaceChildren(table(Object.entries(photo.summary).map(([name, value]) => [name, [value]]), titles));
+
+  const others = Object.keys(tables).filter((name) => name !== "seeds");
+  const tab = document.querySelector("[aria-controls=others]");
+  Object.assign(tab, { hidden: !others.length, textContent: others.map((name) => titles[name]).join(", ") });
+  byId("others").replaceChildren(...others.map((name) => table(Object.entries(tables[name]), titles)));
+}
+
+/** A few rows stand side by side, which suits a narrow panel. Many stand below one another. */
+function table(columns, titles) {
+  const filled = columns.filter(([, values]) => values.some((value) => value !== null && value !== ""));
+  let lines = filled.map(([name, values]) => [titles[name], ...values]);
+  if (lines[0]?.length > SIDE_BY_SIDE + 1) lines = lines[0].map((_, row) => lines.map((cells) => cells[row]));
+  const line = (cells) => element("tr", {}, ...cells.map((cell, i) => element(i ? "td" : "th", {}, figure(cell))));
+  return element("table", {}, ...lines.map(line));
 }
 
 /** `setUndone` is missing for those who may only look. */

@@ -2,7 +2,7 @@
 
 const PALETTE = ["#3ddc97", "#5cb8ff", "#ff7ab8", "#c9a0ff", "#f5ec5b", "#4de1e8", "#ff9466", "#b5e35a"];
 const PLAIN = PALETTE[0];
-const FIXED = { whole: PLAIN, doubtful: "#ffb020", broken: "#ff7ab8", impurity: "#ff5a4f", unknown: "#c8c8c8" };
+const FIXED = { whole: PLAIN, doubtful: "#ffb020", broken: "#ff7ab8", impurity: "#ff5a4f", unknown: "#ffb020" };
 
 /** Fires "load" for a new result, and "select" and "hover" with the view that caused them. */
 export class Seeds extends EventTarget {
@@ -12,7 +12,9 @@ export class Seeds extends EventTarget {
 
   load(result) {
     const kept = new Set([...this.selected].map((row) => this.place(row).join()));
-    const bytes = Uint8Array.from(atob(result.outlines), (letter) => letter.charCodeAt(0));
+    const letters = atob(result.outlines);
+    const bytes = new Uint8Array(letters.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
     this.result = result;
     this.table = { ...result.tables.seeds, doubt: result.doubt };
     this.count = result.doubt.length;
@@ -22,7 +24,7 @@ export class Seeds extends EventTarget {
     this.boxes = this.rows.map((row) => bounds(this.outline(row)));
     this.typicalSize = Float32Array.from(result.places, (place) => place[2]).sort()[result.places.length >> 1];
     this.unit = this.table.length_mm?.some((value) => value !== null) ? "mm" : "px";
-    this.selected = new Set(this.rows.filter((row) => kept.has(this.place(row).join())));
+    this.selected = new Set(this.rows.filter((row) => kept.size && kept.has(this.place(row).join())));
     this.hovered = -1;
     this.#group();
     this.#fire("load");

@@ -33,7 +33,7 @@ export class SeedTable {
   #arrange() {
     const { table, unit, rows, result } = this.seeds;
     const first = ["seed", "doubt", `length_${unit}`, `width_${unit}`, "label", "class", "grade"];
-    first.push(unit === "mm" ? "area_mm2" : "area_px", "flags", "aspect_ratio", "roundness");
+    first.push(unit === "mm" ? "area_mm2" : "area_px", "aspect_ratio", "roundness", "flags");
     const filled = (name) => table[name]?.some((value) => value !== null && value !== "");
     this.columns = [...new Set([...first, ...Object.keys(table)])].filter(filled);
     this.decimals = Object.fromEntries(this.columns.map((name) => [name, decimalsFor(table[name])]));

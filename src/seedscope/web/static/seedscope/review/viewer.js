@@ -5,6 +5,8 @@
 
 const REST_MS = 90;
 const MAX_ZOOM = 24;
+/** Kept free above and below a fitted photo, for the legend and the hint. */
+const MARGIN_PX = 42;
 
 export class Viewer {
   view = { zoom: 1, x: 0, y: 0 };
@@ -32,7 +34,8 @@ export class Viewer {
   }
 
   get #fitZoom() {
-    return 0.97 * Math.min(this.frame.clientWidth / this.size[0], this.frame.clientHeight / this.size[1]);
+    const { clientWidth, clientHeight } = this.frame;
+    return Math.min((0.98 * clientWidth) / this.size[0], Math.max(60, clientHeight - 2 * MARGIN_PX) / this.size[1]);
   }
 
   fit() {
@@ -88,10 +91,11 @@ export class Viewer {
     const shown = this.#inView();
     this.#drawn = this.view;
     this.outlines.style.transform = "";
-    for (const { rows, colour } of seeds.groups) {
-      this.#trace(pen, rows.filter(shown), colour, shown.few ? 1.6 : 1);
-    }
-    this.#trace(pen, [...seeds.selected].filter(shown), "#fff", shown.few ? 2.5 : 1, "#ffffff55");
+    const bold = shown.few && seeds.typicalSize * this.view.zoom > 12;
+    // A dark edge keeps pale colours visible on white paper.
+    if (bold) this.#trace(pen, seeds.rows.filter(shown), "#0008", 3.2);
+    for (const { rows, colour } of seeds.groups) this.#trace(pen, rows.filter(shown), colour, bold ? 1.7 : 1);
+    this.#trace(pen, [...seeds.selected].filter(shown), "#fff", bold ? 2.2 : 1, "#ffc40088");
     for (const mark of seeds.result.marks) this.#mark(pen, mark);
     if (shown.few && seeds.typicalSize * this.view.zoom > 30) {
       for (const row of seeds.rows.filter(shown)) this.#text(pen, seeds.table.seed[row], ...seeds.place(row));

@@ -30,7 +30,7 @@ def changed(
         cv2.inRange(cv2.absdiff(now.pixels, earlier), (0, 0, 0), (levels,) * 3)
         for earlier in (before.pixels, moved)
     )
-    mask = ~(as_still | as_moved)
+    mask = cv2.bitwise_not(cv2.bitwise_or(as_still, as_moved))
     for polygon in known:
         cv2.fillConvexPoly(mask, (polygon / now.factor).astype(np.int32), 0)
     # Slivers come from a shift that is a little off, and dots from noise.

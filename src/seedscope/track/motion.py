@@ -62,7 +62,8 @@ class Field:
 
 
 def in_view(points: np.ndarray, view: np.ndarray) -> np.ndarray:
-    return ((points >= 0) & (points <= view)).all(axis=1)
+    x, y = points.T
+    return (x >= 0) & (y >= 0) & (x <= view[..., 0]) & (y <= view[..., 1])
 
 
 def common_jolt(
@@ -132,5 +133,5 @@ def _likeliest_shift(
     columns, rows = (2 * reach / cell).astype(int) + 1
     column, row = ((shifts + reach) / cell).astype(int).T
     tally = np.bincount(row * columns + column, votes, rows * columns).reshape(rows, columns)
-    tally = cv2.GaussianBlur(tally.astype(np.float32), (3, 3), 0)
-    return shifts[tally[row, column].argmax()]
+    smooth = cv2.GaussianBlur(tally.astype(np.float32), (3, 3), 0)
+    return shifts[smooth[row, column].argmax()]

@@ -31,7 +31,8 @@ class VideoCounter:
     def __init__(self, settings: Settings | None = None, *, threads: int = 0) -> None:
         self.settings = settings = replace(settings or Settings(), job="video")
         self._threads, self._fps = threads, settings.fps or USUAL_FPS
-        self._station, self._ledger, self._lot = Station(settings), Ledger(settings), Lot(settings)
+        self._station = Station(settings, threads)
+        self._ledger, self._lot = Ledger(settings), Lot(settings)
         self._follower: Follower | None = None
         self._seen: Seen | None = None
         self._frames = self._leaps = 0

@@ -21,6 +21,7 @@ from seedscope.measure.sharpness import edge_blur
 from seedscope.outlines import POINTS, Kind, Outlines
 from seedscope.result import Found
 from seedscope.settings import Settings
+from seedscope.track.changes import boxes_round
 from seedscope.track.tracker import Step
 
 _COMPARE_EVERY = 3
@@ -169,4 +170,8 @@ def _quality(pixels: np.ndarray, outlines: Outlines, scale: Scale | None) -> np.
         # Where a neighbour touches there is little contrast, and no edge to judge.
         blur_px = np.average(blur_px, axis=1, weights=contrast**2).clip(0.3, 30)
         quality[whole] = WHOLE * (2 if scale else 1) - np.log(blur_px)
+        # The part of a seed that has come into view may pass for a whole, short seed.
+        boxes = boxes_round(outlines.points)
+        room = np.minimum(boxes[:, :2], pixels.shape[1::-1] - boxes[:, 2:]).min(axis=1)
+        quality[whole & (room < outlines.ellipses.width / 2)] -= WHOLE * 0.6
     return quality

@@ -8,6 +8,7 @@ A frame in which everything has merely glided on needs not even that.
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from seedscope.analyses.video.zoom import Zoom
 from seedscope.detect.context import in_context
@@ -28,7 +29,10 @@ MOST_GLIDES, GLIDE_VIEWS = 3, 0.1
 """Frames in a row that may pass as glided, and the share of the view that seeds may cross so."""
 
 _MIN_VISIBLE = 0.1
+_LEAST_KNOWN_SCORE = 0.25
+"""This is enough where a seed is known to be."""
 _SURE = 0.6
+_PLAIN_VIEW = 0.75
 _PEERS = 60
 _CALL_PX = 160**2
 """A call of the detector takes as long as this many more pixels."""
@@ -75,25 +79,28 @@ class Spotter:
         """`step` is what the tracker made of the last outlines, so many `frames` ago."""
         zoom, whole = self._zoom, np.array([0, 0, *self._view])
         if self._last and step and self._last[0].factor == thumbnail.factor:
-            kept, doubts = self._carry(*self._last, thumbnail, step, frames)
+            kept, doubts, lost = self._carry(*self._last, thumbnail, step, frames)
         else:
             kept, doubts = Marked.of(Outlines.certain([]), thumbnail), whole[None]
+            lost = np.empty((0, 2))
         self._waited += 1
         if self._waited >= WHOLE_EVERY:
             doubts = whole[None]
+        parts, fresh = [], Outlines.certain([])
         if zoom.is_due(len(self._last[1]) if self._last else 0) and len(doubts):
             search = self._detector.detect(pixels)
             zoom.learn(search)
             self.messages = search.messages or self.messages
-            parts, fresh = [whole], [search.outlines]
-        else:
+            parts, fresh = [whole], search.outlines
+        if zoom.scales:
             parts = self._windows(doubts, whole)
-            fresh = [self._detect(pixels, part) for part in parts]
-            fresh = _plausible(pixels, fresh, kept.outlines)
+            fresh = Outlines.join([self._detect(pixels, part) for part in parts])
+            fresh = _plausible(pixels, fresh, kept.outlines, lost)
         seen = sum(area(part) for part in parts) / area(whole)
         self.detected_frames += seen
         self._waited = self._waited if seen < 1 else 0
-        marked = _newest(kept, [part[part.visible >= _MIN_VISIBLE] for part in fresh], thumbnail)
+        marked = kept + Marked.of(fresh[fresh.visible >= _MIN_VISIBLE], thumbnail)
+        marked = _each_once(marked, len(kept))
         self._last, self._glides = (thumbnail, marked), 0
         if len(marked):
             self._levels = int(np.clip(0.5 * np.median(marked.contrast), *_CHANGE_LEVELS))
@@ -101,8 +108,8 @@ class Spotter:
 
     def _carry(
         self, before: Thumbnail, last: Marked, now: Thumbnail, step: Step, frames: float
-    ) -> tuple[Marked, np.ndarray]:
-        """The objects that were found again, and boxes round all that needs the detector."""
+    ) -> tuple[Marked, np.ndarray, np.ndarray]:
+        """The objects found again, boxes round what needs the detector, and lost seeds' places."""
         width, length = self._zoom.width_px, self._zoom.length_px
         guess = step.velocity * frames
         carried, found = last.carried(now, guess)
@@ -128,7 +135,8 @@ class Spotter:
             boxes_round((start + moved)[unsure, None] + shape[unsure]),
             np.tile(missed, 2) + _OUTWARDS * length / 2,
         ]
-        return carried[found], np.concatenate(doubts) + _OUTWARDS * width
+        lost = np.vstack([missed, (start + moved)[unsure & (step.identity > 0)]])
+        return carried[found], np.concatenate(doubts) + _OUTWARDS * width, lost
 
     def _windows(self, doubts: np.ndarray, whole: np.ndarray) -> list[np.ndarray]:
         """Boxes of whole pixels that become whole blocks of the network's input."""
@@ -147,34 +155,41 @@ class Spotter:
     def _detect(self, pixels: np.ndarray, window: np.ndarray) -> Outlines:
         """The objects of a window, but not those that it cuts."""
         left, top, right, bottom = window
-        detection = self._detector.detect(pixels[top:bottom, left:right], scales=self._zoom.scales)
+        part, scales = pixels[top:bottom, left:right], self._zoom.scales
+        detection = self._detector.detect(part, scales=scales, least_score=_LEAST_KNOWN_SCORE)
         outlines = detection.outlines.moved(shift=window[:2])
         room = (window - boxes_round(outlines.points)) * _OUTWARDS
         at_border = window == (0, 0, *self._view)
         return outlines[((room > 0.25 * self._zoom.width_px) | at_border).all(axis=1)]
 
 
-def _plausible(pixels: np.ndarray, fresh: list[Outlines], kept: Outlines) -> list[Outlines]:
-    """Each window's objects as they would be judged in a photo of the whole frame."""
-    if not any(fresh):
+def _plausible(pixels: np.ndarray, fresh: Outlines, kept: Outlines, lost: np.ndarray) -> Outlines:
+    """Judge objects as in a photo of the whole frame, but for those at a `lost` seed's place."""
+    if not len(fresh):
         return fresh
-    peers = kept[:: len(kept) // _PEERS + 1]
-    judged = in_context(pixels, Outlines.join([*fresh, peers]), LEAST_SCORE)
-    # Judging leaves the points as they are, so these tell where an object came from.
-    names = judged.points[:, 0].tolist()
-    owns = ({*map(tuple, part.points[:, 0].tolist())} for part in fresh)
-    return [judged[np.array([tuple(name) in own for name in names], bool)] for own in owns]
+    familiar = KDTree(lost).query(fresh.ellipses.centre)[0] < fresh.ellipses.width
+    strangers = fresh[~familiar & (fresh.score >= LEAST_SCORE)]
+    if not len(strangers):
+        return fresh[familiar]
+    peers = Outlines.join([fresh[familiar], kept])
+    peers = peers[:: len(peers) // _PEERS + 1]
+    judged = in_context(pixels, Outlines.join([strangers, peers]), LEAST_SCORE)
+    # Judging leaves the points as they are, so these tell which objects are the strangers.
+    own = (judged.points[:, None, 0] == strangers.points[:, 0]).all(axis=2).any(axis=1)
+    return Outlines.join([fresh[familiar], judged[own]])
 
 
-def _newest(kept: Marked, fresh: list[Outlines], thumbnail: Thumbnail) -> Marked:
-    """All the objects, each once: as just detected if it was, and else as carried."""
-    marked = kept + Marked.of(Outlines.join(fresh), thumbnail)
-    source = np.repeat(np.arange(len(fresh) + 1), [len(kept), *map(len, fresh)])
-    first, second, radii = centres_inside(marked.outlines.ellipses, 0.7)
-    # Two seeds may lie across each other, but two carried outlines on one spot are one seed.
-    double = (source[first] != source[second]) | ((source[first] == 0) & (radii < 0.2))
+def _each_once(marked: Marked, carried: int) -> Marked:
+    """Of two outlines of one object, the newer or else the surer. The `carried` ones come first."""
+    outlines = marked.outlines
+    first, second, radii = centres_inside(outlines.ellipses, 0.95)
+    is_fresh = np.arange(len(marked)) >= carried
+    # Two seeds may lie across each other, but then they are not both in plain view.
+    double = np.minimum(outlines.visible[first], outlines.visible[second]) > _PLAIN_VIEW
+    double |= (is_fresh[first] != is_fresh[second]) | (radii < 0.2)
     if not double.any():
         return marked
-    keep = np.ones(len(marked), bool)
-    keep[np.minimum(first, second)[double]] = False
+    rank, keep = is_fresh + outlines.score, np.ones(len(marked), bool)
+    place = rank.argsort().argsort()
+    keep[np.where(place[first] < place[second], first, second)[double]] = False
     return marked[keep]

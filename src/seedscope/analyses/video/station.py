@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope import detect
 from seedscope.analyses.common import find_in
 from seedscope.detect.detection import Detection
 from seedscope.images import Photo
 from seedscope.measure.scale import Scale
-from seedscope.outlines import Outlines
+from seedscope.outlines import Kind, Outlines
 from seedscope.result import Found
 from seedscope.settings import Settings
 
@@ -19,12 +20,14 @@ SCALE_TOLERANCE = 0.02
 _LONGEST_WAIT, _WAIT_FOR_SCALE = 60, 5
 """Outlined frames between checks."""
 _MAX_MESSAGES = 200
+_SURVEY_PX = 224
 
 
 class Station:
     """Now and then it treats a frame as a photo, with all of a photo's checks."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, threads: int = 0) -> None:
+        self._detector = detect.load_detector(settings.model, settings.device, threads)
         # In a video the region says where seeds count. They are followed everywhere.
         self._settings = replace(settings, region=None)
         self._scale_in_view = bool(settings.disc_mm or settings.sheet)
@@ -41,6 +44,10 @@ class Station:
         self._waited += 1
         if self._waited < self._wait:
             return None
+        # A disc is too large to be seen at the seeds' scale.
+        survey = _SURVEY_PX / max(photo.pixels.shape)
+        large = self._detector.detect(photo.pixels, scales=(survey,)).outlines
+        outlines = Outlines.join([outlines, large[large.kind == Kind.DISC]])
         found = find_in(photo, Detection(outlines), self._settings)
         self._take_scale(found, time_s)
         self.found = replace(self.found, sample=self.found.sample or found.sample)

@@ -47,7 +47,7 @@ class Rate:
     def table(self, duration_s: float, labels: Sequence[str], uncounted: str = "") -> Table:
         """A row an interval. Objects with the `uncounted` label have a column, but add to none."""
         self._reach(duration_s)
-        start_s = np.arange(0, duration_s, self._interval_s, float)
+        start_s = np.arange(0, round(duration_s, 6), self._interval_s, dtype=float)
         end_s = np.minimum(start_s + self._interval_s, duration_s)
         by_label = {label: np.zeros(len(start_s), int) for label in ("", *labels)}
         for (interval, label), count in self._counts.items():

@@ -23,7 +23,7 @@ _ODD_SEEDS = 3
 class Zoom:
     def __init__(self) -> None:
         self.scales: tuple[float, ...] = ()
-        """The main one first; none until a seed was seen, or if the detector has no use for them."""
+        """The main one first; none before the first seed, or for a detector without scales."""
         self.width_px = self.length_px = 0.0
         """Of a usual seed."""
         self._searches: deque[tuple[tuple[float, ...], float, float, int]] = deque(maxlen=7)
@@ -40,8 +40,9 @@ class Zoom:
         sure = (outlines.score > 0.6) & (outlines.visible > 0.8) & (outlines.kind != Kind.DISC)
         if count := int(sure.sum()):
             axes = outlines.ellipses.axes[sure]
+            width, length = np.median(axes, axis=0).tolist()
             seeds = axes[(outlines.kinds[:, Kind.SEED] * outlines.score > 0.6)[sure], 0]
-            self._searches.append((_scales(search.scales, seeds), *np.median(axes, axis=0), count))
+            self._searches.append((_scales(search.scales, width, seeds), width, length, count))
             ranked = sorted(self._searches)
             weight = np.cumsum([search[-1] for search in ranked])
             usual = ranked[np.searchsorted(weight, weight[-1] / 2)]
@@ -59,9 +60,10 @@ class Zoom:
         return ((scaled > SEEN_PX[0] / 1.5) & (scaled < SEEN_PX[1] * 1.5)).any(axis=1)
 
 
-def _scales(found: tuple[float, ...], widths_px: np.ndarray) -> tuple[float, ...]:
+def _scales(found: tuple[float, ...], usual_px: float, widths_px: np.ndarray) -> tuple[float, ...]:
     if not found:
         return ()
-    main = found[0]
+    # A photo of touching seeds is enlarged further, which a video has no time for.
+    main = min(found[0], WORKING_WIDTH_PX / usual_px)
     odd = (widths_px[widths_px * main < SEEN_PX[0]], widths_px[widths_px * main > SEEN_PX[1]])
     return main, *(WORKING_WIDTH_PX / float(np.median(w)) for w in odd if len(w) >= _ODD_SEEDS)

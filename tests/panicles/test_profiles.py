@@ -8,8 +8,10 @@ from seedscope.outputs import Outputs
 from seedscope.panicle.fitting import fit_line
 from seedscope.panicle.profile import SHIPPED, load_profile
 from seedscope.result import Result
+from seedscope.results.breeding import breedbase_sheet
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import make_record
+from seedscope.results.saved import SavedRun
 from seedscope.settings import Settings
 
 VISIBLE = np.arange(60, 180, 10)
@@ -129,3 +131,23 @@ def test_a_damaged_or_newer_profile_is_refused(tmp_path, change, cause):
     path.write_text(json.dumps(json.loads(SHIPPED.read_text()) | change))
     with pytest.raises(UsageError, match=cause):
         load_profile(path)
+
+
+def test_a_second_fit_keeps_what_the_first_one_fitted(cli, run, fit, tmp_path):
+    fit(hand_counts())
+    stages, lab = tmp_path / "stages.csv", tmp_path / "lab.json"
+    stages.write_text("image,maturity\n" + "".join(f"{i}.jpg,full\n" for i in range(6)))
+    cli("fit-panicles", run, stages, "--profile", lab, "-o", lab, "--overwrite")
+    assert load_profile(lab).lines["dense"].basis == "hand counts"
+    assert load_profile(lab).maturity_cut_offs[1] < 55
+
+
+def test_the_breeding_export_names_its_basis_and_leaves_out_branches(shoot, from_truth, tmp_path):
+    result, outputs = from_truth(shoot("loose", "branch")), Outputs(overlays=False)
+    with ResultsFolder(tmp_path / "run", Settings(job="panicles"), outputs) as folder:
+        folder.add(make_record("plot.jpg", None, result, outputs))
+        folder.finish()
+    run = SavedRun.open(tmp_path / "run")
+    exported = breedbase_sheet(run, None)["spikelets per panicle|TO:0000456"]
+    assert exported.tolist() == [result.tables["panicles"]["grains_estimated"][0]]
+    assert "fitted on simulated panicles" in run.notes[-1]

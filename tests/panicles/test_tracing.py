@@ -11,7 +11,8 @@ from seedscope.outlines import Outlines, unit_circle
 from seedscope.panicle.curves import arc_length, smooth
 from seedscope.panicle.plants import find_plants
 from seedscope.panicle.routes import Routes
-from seedscope.simulate.panicle_plans import HABITS
+from seedscope.simulate.panicle_photos import render_panicles
+from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 from seedscope.simulate.panicles import Look
 
 
@@ -118,3 +119,38 @@ def test_a_panicle_that_leaves_the_frame_gets_a_warning(shoot, from_truth):
     )
     assert from_truth(photo).status == "ok"
     assert "edge" in from_truth(cut).messages[0]
+
+
+def test_stalks_that_the_detector_missed_are_followed_in_the_photo(shoot, from_truth):
+    photo = shoot("spread", seed=2)
+    stalks, gap = photo.stalks.copy(), photo.plans[0].axis[20]
+    cv2.circle(stalks, (int(gap.real), int(gap.imag)), 100, 0, -1)
+    summary = from_truth(photo, stalks=stalks).summary
+    assert (summary["panicles"], summary["count"]) == (1, len(photo.outlines))
+    assert summary["panicle_length_px"] == pytest.approx(photo.plans[0].length, rel=0.02)
+
+
+def test_a_grain_seen_in_the_stems_cut_end_is_not_counted_nor_taken_for_the_tip(shoot, from_truth):
+    photo = shoot("loose", angle=0)
+    end = photo.plans[0].stalks[0].path[-1]
+    stub = Outlines.certain([unit_circle() * (14, 5) + (end.real + 12, end.imag)])
+    seen = Outlines.join([photo.outlines, replace(stub, score=np.array([0.7]))])
+    result = from_truth(photo, outlines=seen)
+    assert result.summary["count"] == len(photo.outlines)
+    assert abs(point(result, "neck") - photo.plans[0].axis[0]) < 12
+
+
+def test_two_panicles_that_cross_get_a_warning(from_truth):
+    rng = np.random.default_rng(0)
+    first, second = (plan_panicle(rng, HABITS["normal"]) for _ in range(2))
+    second = second.moved(-1j, first.axis[45] + 1j * second.axis[45])
+    both = replace(
+        first,
+        stalks=first.stalks + second.stalks,
+        **{
+            name: np.append(getattr(first, name), getattr(second, name))
+            for name in ("grain_base", "grain_span", "grain_layer")
+        },
+    )
+    result = from_truth(render_panicles([both], rng, width_px=12, look=Look()))
+    assert "two stems" in result.row["message"]

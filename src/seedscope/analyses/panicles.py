@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from seedscope.measure.scale import Scale
 from seedscope.panicle.curves import arc_length
 from seedscope.panicle.density import DENSITIES, packing
 from seedscope.panicle.plant import Plant
-from seedscope.panicle.plants import find_plants
+from seedscope.panicle.plants import MOST_GRAINS, find_plants
 from seedscope.panicle.profile import BRANCH, Profile, load_profile
 from seedscope.panicle.ripeness import colour_warnings, grey_balance, is_green, stage, yellowness
 from seedscope.panicle.tracing import Trace, trace_plant
@@ -21,9 +22,7 @@ from seedscope.settings import Settings
 
 CONFIDENT = 0.6
 """The detector's score from which a grain's size counts."""
-MOST_GRAINS = 1500
-"""More in one piece are a sheaf or a crop, which cannot be traced."""
-_FILLED, _EMPTY = ("filled", "full"), ("empty", "unfilled", "sterile")
+_FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
 _NO_PANICLE = (
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
     "with it. For loose grains, use the seeds job."
@@ -78,8 +77,17 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         marks += _marks(trace, f" {index}" * (len(plants) > 1))
         if has_flag(grains, "cut").any() or _leaves_frame(trace, plant, photo):
             messages.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
+        elif plant.two_stems and not trace.detached and index not in necks:
+            messages.append(
+                f"Panicle {index} seems to have two stems. Check its neck on the overlay, and lay "
+                "panicles apart: two that touch are taken for one."
+            )
 
     summary |= _photo_totals(rows)
+    if settings.classes and all(np.isnan(float(row["seed_setting_percent"])) for row in rows):
+        messages.append(
+            "No grain is labelled 'filled' or 'empty', so there is no seed-setting rate."
+        )
     messages += colour_warnings(photo.pixels, found.outlines)
     tables = {"seeds": seeds, "panicles": _table(rows)}
     if branches:
@@ -93,12 +101,8 @@ def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
-        "yellowness": yellowness(_colours(seeds)),
+        "yellowness": yellowness(np.stack([seeds["red"], seeds["green"], seeds["blue"]], axis=1)),
     }
-
-
-def _colours(grains: Table) -> np.ndarray:
-    return np.stack([grains["red"], grains["green"], grains["blue"]], axis=1)
 
 
 def _placed(points: tuple[tuple[float, float], ...], plants: list[Plant]) -> dict[int, np.ndarray]:
@@ -147,16 +151,23 @@ def _grain_traits(grains: Table, profile: Profile) -> Summary:
     sizes = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
     coloured = np.isfinite(grains["yellowness"])
     mean_yellowness = _mean(grains["yellowness"][coloured])
-    labels = np.array([label.casefold() for label in grains["label"]])
-    filled = np.isin(labels, _FILLED)[np.isin(labels, _FILLED + _EMPTY)]
+    filled = np.array([_FILLED.get(_plain(label), np.nan) for label in grains["label"]])
     return {
         "grains_measured": int(used.sum()),
         **{f"grain_{size}": _mean(grains[size][used]) for size in sizes},
         "yellowness": mean_yellowness,
-        "green_percent": 100 * _mean(is_green(_colours(grains))[coloured]),
+        "green_percent": 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured]),
         "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
-        "seed_setting_percent": 100 * _mean(filled),
+        "seed_setting_percent": 100 * _mean(filled[np.isfinite(filled)]),
     }
+
+
+def _plain(label: str) -> str:
+    """
+    >>> _plain("Filled_grains")
+    'filled'
+    """
+    return re.sub(r"[\W_]*(grain|spikelet|seed|husk)s?$", "", label.casefold())
 
 
 def _photo_totals(rows: list[Summary]) -> Summary:
@@ -176,7 +187,7 @@ def _leaves_frame(trace: Trace, plant: Plant, photo: Photo) -> bool:
 
 def _marks(trace: Trace, suffix: str) -> list[Mark]:
     return [
-        *(Mark(branch.path) for branch in trace.branches[:-1]),
+        *(Mark(branch.path, minor=True) for branch in trace.branches[:-1]),
         Mark(trace.axis),
         Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix),
         Mark(trace.axis[-1:], "tip" + suffix),

@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 
 from seedscope.panicle.curves import arc_length, directions, smooth
 
-_ON_RACHIS, _CLEAR = 0.6, 2.5
-"""Grain widths from the rachis within which a path is still on it, and at which it has left."""
+_ON_RACHIS, _PARTED, _CLEAR = 0.6, 1.3, 2.5
+"""Grain widths from the rachis at which a path is still on it, parts from it, and has left it."""
 _SPREAD_RADIANS = 0.5
 """The median angle of the branches on a panicle that was spread by hand is above this."""
 
@@ -73,6 +73,12 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
         return []
     last = Branch(rachis[primary[-1][0] :], np.zeros(0, int))
     return _with_remaining_grains([*(branch for _, branch in primary), last], paths)
+
+
+def first_parting(route: np.ndarray, paths: list[np.ndarray], width_px: float) -> np.ndarray:
+    """The lowest point of the route from which the way to some grain stands off."""
+    rows = [places[away > _PARTED * width_px][:1] for away, places in _beside(route, paths)]
+    return route[np.concatenate(rows).min(initial=len(route) - 1)]
 
 
 def _beside(rachis: np.ndarray, paths: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

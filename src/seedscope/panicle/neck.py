@@ -21,9 +21,13 @@ _FORK, _PLAIN = 1.25, 1.07
 
 
 def find_neck(
-    pixels: np.ndarray, plant: Plant, route: np.ndarray, fork: np.ndarray | None
+    pixels: np.ndarray,
+    plant: Plant,
+    route: np.ndarray,
+    parting: np.ndarray,
+    fork: np.ndarray | None,
 ) -> np.ndarray:
-    """The lowest node on a route that starts at the cut end.
+    """The lowest node on a route that starts at the cut end, and is one stem up to `parting`.
 
     The lowest branch often lies flat against the rachis for centimetres, so the first fork in
     the outline is too high. The node itself shows in the photo, as a slightly swollen, pale ring.
@@ -31,14 +35,10 @@ def find_neck(
     """
     width_px = plant.grain_width_px
     stem = evenly(smooth(route, width_px), width_px / _ROWS)
-    beside = _points_across(stem, np.array([-1.5, 1.5]) * width_px)
     reached = plant.lookup(plant.grain_at >= 0, stem)
-    if fork is None:
-        reached |= plant.lookup(plant.body, beside).any(axis=1)
-    else:
-        reached[nearest(stem, fork)] = True
     reached[: _ROWS // 2] = False
-    bare = min(int(reached.argmax()) + _ROWS if reached.any() else len(stem), len(stem))
+    reached[nearest(stem, parting)] = True
+    bare = min(int(reached.argmax()) + _ROWS, len(stem))
     if bare < 3 * _ROWS:
         return stem[0]
     # The stalk map may stop short of the cut end.

@@ -31,6 +31,8 @@ class Plant:
     """Each cell's probability of a stalk."""
     cut_end_px: np.ndarray = field(default_factory=lambda: np.full(2, np.nan))
     """(2,) where its stem was cut, once that is known."""
+    two_stems: bool = False
+    """Whether another end, far from that one, looks much like a stem too."""
 
     @property
     def cell_px(self) -> float:

@@ -13,6 +13,8 @@ from seedscope.panicle.stem import with_cut_end
 from seedscope.panicle.threads import thin_lines
 
 FEWEST_GRAINS = 3
+MOST_GRAINS = 1500
+"""More in one piece are a sheaf or a crop, which cannot be traced."""
 
 _FAINT_STALK, _STALK = 0.15, 0.3
 _LINE_AS_STALK = 0.5
@@ -64,7 +66,8 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         renumbered[rows] = np.arange(len(rows))
         origin = np.array([left, top]) * cell_px
         maps = own, np.where(own, renumbered[grain_at[window]], -1), with_lines[window] * own
-        plant = with_cut_end(Plant(rows, outlines[rows], width_px, origin, *maps))
+        plant = Plant(rows, outlines[rows], width_px, origin, *maps)
+        plant = with_cut_end(plant) if len(rows) <= MOST_GRAINS else plant
         plants += [plant] if len(plant.rows) >= FEWEST_GRAINS else []
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
 

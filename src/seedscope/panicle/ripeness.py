@@ -10,6 +10,8 @@ from seedscope.measure.colour import inner_pixels, to_linear, to_xyz
 from seedscope.outlines import Outlines
 
 STAGES = ("milk", "dough", "full", "over-ripe")
+_GREEN_HUE = 98
+"""In CIELAB degrees. Ripe husks lie between 75 and 95."""
 _CLIPPED_SHARE = 0.15
 _SILHOUETTE = 0.12
 """Grains that give back less of the ground's light than this are lit from behind."""
@@ -27,10 +29,8 @@ def yellowness(srgb: ArrayLike) -> np.ndarray:
     return 100 * (0.72 * a + 1.79 * b) / lightness
 
 
-def is_green(srgb: np.ndarray) -> np.ndarray:
-    """Whether the hue of (N, 3) colours lies on the green side of pure yellow."""
-    red, green, blue = srgb.T
-    return (green > red) & (green > blue)
+def is_green(lab_a: np.ndarray, lab_b: np.ndarray) -> np.ndarray:
+    return np.degrees(np.arctan2(lab_b, lab_a)) > _GREEN_HUE
 
 
 def stage(mean_yellowness: float, cut_offs: ArrayLike) -> str:

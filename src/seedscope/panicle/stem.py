@@ -11,7 +11,7 @@ from seedscope.panicle.curves import nearest
 from seedscope.panicle.plant import CELLS_PER_WIDTH, Plant
 from seedscope.panicle.routes import distances_within
 
-_CROWD_REACH, _STEM_REACH = 8.0, 2.2
+_CROWD_REACH, _STEM_REACH, _APART = 8.0, 2.2, 12.0
 """In grain widths."""
 _NO_STEM = 0.85
 """A grain with this score is one, wherever it lies."""
@@ -22,7 +22,9 @@ def with_cut_end(plant: Plant) -> Plant:
 
     A stub of stem, with the node above it, looks much like a green grain.
     """
-    end = _cut_end(plant)
+    ends, likeness = _loose_ends(plant)
+    end = ends[likeness.argmax()]
+    elsewhere = np.hypot(*(ends - end).T) > _APART * plant.grain_width_px
     near = np.hypot(*(plant.grains.ellipses.centre - end).T) < _STEM_REACH * plant.grain_width_px
     kept = ~near | (plant.grains.score >= _NO_STEM)
     grain_at = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[plant.grain_at]
@@ -33,11 +35,12 @@ def with_cut_end(plant: Plant) -> Plant:
         grain_at=grain_at,
         stalks=np.maximum(plant.stalks, (plant.grain_at >= 0) & (grain_at < 0)),
         cut_end_px=end,
+        two_stems=bool((likeness[elsewhere] > 0.5 * likeness.max()).any()),
     )
 
 
-def _cut_end(plant: Plant) -> np.ndarray:
-    """The loose end that is thick and far from the grains, and from which they radiate."""
+def _loose_ends(plant: Plant) -> tuple[np.ndarray, np.ndarray]:
+    """(K, 2) ends, and how like a stem each is: thick, with the grains radiating from afar."""
     ellipses, on_grain = plant.grains.ellipses, plant.grain_at >= 0
     middle = nearest(plant.centres_px(on_grain), ellipses.centre.mean(axis=0))
     outward = distances_within(plant, plant.grain_at == plant.grain_at[on_grain][middle])
@@ -54,4 +57,4 @@ def _cut_end(plant: Plant) -> np.ndarray:
     long_axes = np.linalg.eigh(ellipses.shape)[1][..., 1]
     askew = 1 - ((offsets * long_axes).sum(axis=2) ** 2 / squares).mean(axis=1)
     remote = squares.mean(axis=1) ** 1.6 / (crowd + 2) ** 2
-    return ends[(remote * (thickness + 0.02) / (askew + 0.02)).argmax()]
+    return ends, remote * (thickness + 0.02) / (askew + 0.02)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seedscope.measure.shape import longest_chords
-from seedscope.panicle.branches import Branch, find_branches
+from seedscope.panicle.branches import Branch, find_branches, first_parting
 from seedscope.panicle.curves import arc_length, nearest, smooth
 from seedscope.panicle.neck import find_neck
 from seedscope.panicle.plant import Plant
@@ -50,9 +50,11 @@ def trace_plant(
 
     detached = len(points) <= _BRANCH_GRAINS and arc_length(route) <= _BRANCH_LENGTH * width_px
     branches = [] if detached else find_branches(route, paths, width_px)
-    if neck is None:
+    if neck is None and detached:
+        neck = route[0]
+    elif neck is None:
         fork = branches[0].path[0] if branches else None
-        neck = route[0] if detached else find_neck(pixels, plant, route, fork)
+        neck = find_neck(pixels, plant, route, first_parting(route, paths, width_px), fork)
     above = route[min(nearest(route, neck) + 1, len(route) - 1) :]
     axis = smooth(np.vstack([neck, above]), _SMOOTHING * width_px)
     return Trace(axis, detached, branches)

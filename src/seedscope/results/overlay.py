@@ -14,6 +14,7 @@ from seedscope.result import Mark, Result
 Colour = tuple[int, int, int]
 
 _PLAIN, _LEFT_OUT, _MARK = (60, 255, 110), (255, 176, 0), (0, 225, 255)
+_MINOR_MARK = (255, 70, 220)
 _NAMED = {
     "": _PLAIN,
     "whole": _PLAIN,
@@ -126,6 +127,8 @@ def _draw_mark(picture: np.ndarray, mark: Mark, scale: float, size: float) -> No
     width = round(3 * size)
     if len(points) == 1:
         draw_lines(picture, [points[[0, 0]]], False, _MARK, 5 * width)
+    elif mark.minor:
+        draw_lines(picture, [points], mark.closed, _MINOR_MARK, max(width // 2, 1))
     else:
         draw_lines(picture, [points], mark.closed, _MARK, width)
     if mark.text:

@@ -32,7 +32,7 @@ def sections(run: SavedRun) -> list[Section]:
         text,
         figures={
             "Panicles and branches": len(length),
-            f"Mean length, {unit}": float(np.nanmean(length)),
+            f"Mean length from the neck, {unit}": float(np.nanmean(length)),
             "Mean visible grains": float(table["grains_visible"].mean()),
             "Mean estimated total": float(table["grains_estimated"].mean()),
         },

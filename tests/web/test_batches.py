@@ -205,12 +205,17 @@ def test_the_sweep_frees_only_a_dead_workers_task_and_gives_up_after_three(lab):
     assert "stopped three times" in lab.api("get", f"photos/{photo}")["message"]
 
 
-def test_a_fault_in_one_photo_shows_no_internals(lab, scene, monkeypatch):
+def test_a_fault_in_one_photo_shows_no_internals_and_can_be_retried(lab, scene, monkeypatch):
     monkeypatch.setattr(analysis, "find", lambda *_, **__: {}["private"])
     photo = lab.upload(lab.batch(), scene().png)
     lab.work()
     status = lab.api("get", f"photos/{photo}")
     assert (status["status"], "private" in status["message"]) == ("error", False)
+
+    monkeypatch.undo()
+    lab.api("post", f"batches/{Batch.objects.get().pk}/run?everything=false")
+    lab.work()
+    assert lab.api("get", f"photos/{photo}")["state"] == "done"
 
 
 def test_a_sample_sheet_names_weighs_and_groups_the_photos(lab, scene, finds, read_csv):

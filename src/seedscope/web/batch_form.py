@@ -167,7 +167,7 @@ class BatchForm(forms.Form):
         """Whether this is a plain option of the chosen job."""
         others = (*_MAIN, *_READERS, "classes", "detector")
         plain = option in self.base_fields and option not in others
-        return plain and self.data.get("job") in _JOBS_OF.get(option, Job.values)
+        return plain and self.data.get("job") in _JOBS_OF.get(option, _JOB_NOTES)
 
     def further_errors(self) -> bool:
         return any(field.errors for field in self.further_fields())
@@ -201,7 +201,7 @@ class BatchForm(forms.Form):
         batch.detector = self._models.get(values["detector"])
         files = {}
         for name in _READERS:
-            if batch.job not in _JOBS_OF.get(name, Job.values):
+            if batch.job not in _JOBS_OF.get(name, _JOB_NOTES):
                 continue
             if values[name]:
                 # A folder of its own, as a worker may still be reading the file that it replaces.

@@ -21,6 +21,9 @@ Report = Callable[[float], None]
 """Takes the share that is done, and raises if the work is no longer wanted."""
 
 
+_GIVEN_UP = (State.CANCELLED, State.FAILED)
+
+
 class _Unwanted(Exception):
     pass
 
@@ -34,8 +37,8 @@ def queue_photo(photo: Photo, ahead: int) -> None:
 
 @transaction.atomic
 def run_again(batch: Batch, *, everything: bool = True) -> None:
-    """Analyse all photos anew, or only those that were cancelled. Corrections stay."""
-    photos = batch.photos.all() if everything else batch.photos.filter(state=State.CANCELLED)
+    """Analyse all photos anew, or only those that failed or were cancelled. Corrections stay."""
+    photos = batch.photos.all() if everything else batch.photos.filter(state__in=_GIVEN_UP)
     blank: dict[str, Any] = {
         "status": "",
         "message": "",

@@ -64,7 +64,7 @@ def cancel_batch(request: HttpRequest, id: UUID) -> Any:
 
 @router.post("/batches/{uuid:id}/run", response=schemas.BatchOut)
 def run_batch_again(request: HttpRequest, id: UUID, everything: bool = True) -> Any:
-    """With `everything` false, only the cancelled photos are analysed."""
+    """With `everything` false, only the cancelled and failed photos are analysed."""
     tasks.run_again(batch := fetch(request, Batch, id, Role.ANALYST), everything=everything)
     return batch
 

@@ -29,7 +29,7 @@ class BatchIn(Schema, extra="forbid"):
     """Give one scale at most."""
 
     name: str
-    job: Job = Field(Job.SEEDS)
+    job: Job = Job("seeds")
     disc_mm: float | None = None
     dpi: float | Literal["file"] | None = None
     mm_per_px: float | None = None

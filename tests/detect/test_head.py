@@ -38,7 +38,9 @@ def test_the_banded_search_finds_the_pairs_that_trying_all_finds(seed):
     apart = (found.centre[None] - found.centre[:, None]) @ np.linalg.inv(found.shape)
     expected = (np.linalg.norm(apart, axis=2) < 1.5) & ~np.eye(40, dtype=bool)
     first, second, _ = centres_inside(found, 1.5)
-    assert sorted(zip(first, second, strict=True)) == sorted(zip(*np.nonzero(expected), strict=True))
+    assert sorted(zip(first, second, strict=True)) == sorted(
+        zip(*np.nonzero(expected), strict=True)
+    )
 
 
 def test_a_double_goes_and_a_neighbour_or_a_crossing_seed_stays():

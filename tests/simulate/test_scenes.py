@@ -61,4 +61,6 @@ def test_a_cut_out_seed_keeps_its_shape_and_leaves_its_ground_behind():
     length, width = np.ptp(sprite.outline, axis=0)
     assert length / width == pytest.approx(original.length[0] / original.width[0], rel=0.08)
     assert sprite.paint[..., 2].sum() < 0.55 * sprite.paint[..., 0].sum()
-    assert Cutouts([[cutout]], [sample.pixels]).ground((64, 64), np.random.default_rng(0)).shape == (64, 64, 3)
+    assert Cutouts([[cutout]], [sample.pixels]).ground(
+        (64, 64), np.random.default_rng(0)
+    ).shape == (64, 64, 3)

@@ -15,7 +15,7 @@ from seedscope.detect.looks import Looks, distance
 from seedscope.outlines import Kind, Outlines
 
 _SURE = 0.6
-_ALONE, _SMALL, _FAINT, _ELSEWHERE = 0.8, 2.5, 3.0, 3.0
+_ALONE, _SMALL, _HOLLOW, _FAINT, _ELSEWHERE = 0.8, 2.5, 1.5, 3.0, 3.0
 """The most that each doubt takes from the logit of a score."""
 _DUST = 1.1
 """Doubted objects are foreign matter down to this log size below the seeds, and then dust."""
@@ -43,12 +43,14 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     smaller = np.median(looks.size[sample]) - looks.size
     absent = _FAINT * _faintness(looks, sample) + _ELSEWHERE * _strangeness(looks, sample)
     absent *= unproven * _ramp(len(sample), 1, 4)
-    odd = _ALONE * np.exp(-kin) + _SMALL * unproven * _ramp(smaller, 0.3, 1.3)
+    odd = _SMALL * _ramp(smaller, 0.3, 1.3) + _HOLLOW * _hollowness(looks, sample)
+    odd = _ALONE * np.exp(-kin) + unproven * odd
 
     logit, disc = np.log(score / (1 - score)), outlines.kind == Kind.DISC
     as_seed = np.where(disc, score, sigmoid(logit - absent - odd))
     as_matter = sigmoid(logit - absent) * (smaller < _DUST)
-    matter = (as_seed < least_score) & (as_matter > max(_SURE, least_score))
+    clear = np.where(outlines.kinds[:, Kind.FOREIGN] > 0.25, least_score, max(_SURE, least_score))
+    matter = (as_seed < least_score) & (as_matter > clear)
     kinds = np.where(
         matter[:, None], np.eye(len(Kind), dtype=np.float32)[Kind.FOREIGN], outlines.kinds
     )
@@ -61,7 +63,17 @@ def _faintness(looks: Looks, sample: np.ndarray) -> np.ndarray:
     surface = np.median(looks.ground[sample], axis=0)
     contrast = np.minimum(distance(looks.colour, looks.ground), distance(looks.colour, surface))
     local = np.minimum(contrast, distance(looks.colour, looks.around))
-    return _ramp(local / (np.median(local[sample]) + 1), 0.7, 0.3)
+    # A clear grain among chalky ones is faint too, but it has their size and shape.
+    unlike = np.hypot(*(trait - np.median(trait[sample]) for trait in (looks.size, looks.stretch)))
+    grain = _ramp(unlike, 0.4, 0.2) * _ramp(local, 20, 30)
+    return _ramp(local / (np.median(local[sample]) + 1), 0.7, 0.3) * (1 - grain)
+
+
+def _hollowness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+    """1 for an empty hull among slender grains: about as long as they are, and far narrower."""
+    width, stretch = looks.size - looks.stretch / 2, np.median(looks.stretch[sample])
+    narrower = np.median(width[sample]) - width
+    return _ramp(narrower, 0.25, 0.5) * (looks.stretch > stretch) * _ramp(stretch, 0.8, 1.1)
 
 
 def _strangeness(looks: Looks, sample: np.ndarray) -> np.ndarray:

@@ -19,6 +19,9 @@ def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
         fit = _fit(width * view.scale)
         # The main view has the last word on all that it can see well.
         trusted = fit > 0 if view is views[0] else (fit > 0.6) & (fit > _fit(width * main))
+        trusted |= (
+            (view.outlines.score > 0.8) & (fit > 0.15) & (view.scale > main) & (width * main > 12)
+        )
         parts.append(view.outlines[trusted])
         ranks.append((view.outlines.score * fit)[trusted])
     outlines, rank = Outlines.join(parts), np.concatenate(ranks)
@@ -49,7 +52,7 @@ def _without_nesting(
         # A spot is seldom just like the seeds that lie free, and a clump is seldom like another.
         looks, sure = Looks.of(pixels, outlines), outlines.score > 0.6
         free = sure & (np.bincount(np.concatenate([inner, outer]), minlength=count) == 0)
-        usual = np.minimum(looks.likeness(looks.peers(free)).sum(axis=1) / 2, 1) * outlines.score
+        usual = looks.usual(free) * outlines.score
         keep &= (
             np.bincount(outer, usual[inner], count) < 0.55 + usual + outlines.kinds[:, Kind.DISC]
         )

@@ -12,8 +12,6 @@ from seedscope.learn.network import Network
 from seedscope.learn.targets import Batch
 
 _DENSE = [head.SCORE, head.COVER, *range(head.STALK.start, head.STALK.stop)]
-_KIND_WEIGHTS = (1.0, 2.0, 3.0, 5.0)
-"""Nearly all objects are whole seeds, so the rarer kinds need more weight to be learnt."""
 _CELLS_A_UNIT = 40
 """Sums are divided by the size of the batch and not by its seeds, so that clutter always counts."""
 
@@ -39,15 +37,14 @@ def detection_loss(network: Network, features: Tensor, batch: Batch) -> dict[str
     cover = torch.zeros_like(score).index_fill(0, batch.cells, 1)
 
     outlined = batch.outline_weight
-    rarity = said.new_tensor(_KIND_WEIGHTS)
-    kind = functional.cross_entropy(said[:, head.KINDS], batch.kind, rarity, reduction="none")
+    kind = functional.cross_entropy(said[:, head.KINDS], batch.kind, reduction="none")
     visible = cross_entropy(said[:, head.VISIBLE], batch.visible, reduction="none")
     parts = {
         "score": 4 * (cross_entropy(dense[:, 0], score, reduction="none") * focus) @ score_weight,
         "centre": 1.5 * centre_error @ outlined,
         "shape": 2.5 * shape_error @ outlined,
         "rays": 1.5 * ray_error @ outlined,
-        "kind": 0.7 * kind @ (outlined + 0.02),
+        "kind": 1.2 * kind @ (outlined + 0.02),
         "visible": 0.5 * visible @ outlined,
         "cover": 0.08 * cross_entropy(dense[:, 1], cover, reduction="sum"),
         "width": 0.08 * (said[:, head.WIDTH] - batch.width).abs().sum(),

@@ -17,6 +17,8 @@ from seedscope.simulate.scenes import Scene
 
 OUTLINED_PX = (3.5, 64.0)
 """Objects of other widths are only reported through the cover and width channels."""
+_KIND_WEIGHTS = (1.0, 1.5, 3.5, 3.0)
+"""Nearly all objects are whole seeds, so the rarer kinds need more weight to be learnt."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ def make_batch(scenes: Sequence[Scene]) -> Batch:
     # Each object counts about alike, whatever the number of its cells.
     share = (3 / np.maximum(np.bincount(of, core, len(outlines)), 1.5)) ** 0.7
     share *= np.clip(ellipses.width / 8, 0, 1) ** 2 * (0.3 + 0.7 * outlines.visible)
+    share *= outlines.kinds @ _KIND_WEIGHTS
     stalk = np.stack([_stalk_quarters(scene.owner) for scene in scenes])
     per_cell = {
         "stalk": stalk.reshape(-1, 4),

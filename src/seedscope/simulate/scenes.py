@@ -130,13 +130,13 @@ def _lots(species: Species, seed_px: float, cutouts: Cutouts | None, rng: Rng) -
     if rng.random() < 0.2:
         off_colour = replace(species, colour=seed_colour(rng))
         lots[Lot.of(off_colour, seed_px, rng, 2)] = log_uniform(rng, 0.02, 0.4)
-    if species.aspect > 1.6 and rng.random() < 0.35:
+    if species.aspect > 1.6 and rng.random() < 0.45:
         if rng.random() < 0.3:
             species = replace(species, flesh=as_colour(np.array(species.colour)))
         lots[Lot.of(species, seed_px, rng, 6, broken=True)] = log_uniform(rng, 0.04, 2)
-    if 4 < seed_px < 70 and rng.random() < 0.25:
+    if 4 < seed_px < 70 and rng.random() < 0.45:
         foreign = Lot([foreign_sprite(seed_px, rng) for _ in range(5)], 0.15, 0.15)
-        lots[foreign] = log_uniform(rng, 0.03, 0.3)
+        lots[foreign] = log_uniform(rng, 0.05, 0.4)
     return lots
 
 

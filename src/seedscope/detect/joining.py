@@ -1,0 +1,71 @@
+"""One outline for a long or waisted seed that the network took for two that overlap."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from seedscope.detect.decoding import centres_inside
+from seedscope.detect.looks import Looks, distance
+from seedscope.outlines import Outlines, resample
+
+_DEEP = 1.75
+"""Centres nearer than this, in radii, overlap too far to be seeds that only touch."""
+_SAME_COLOUR = 25
+_MOST_PARTS = 3
+_CANVAS_PX = 160
+
+
+def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
+    """Overlapping outlines become one where the seeds that lie free speak for it.
+
+    They do if the whole is more like them than a part is, or if no part is clearly more so.
+    """
+    first, second, _ = centres_inside(outlines.ellipses, _DEEP)
+    # From its own end a slender seed reaches far, so each must reach the other.
+    mutual = np.isin(first * len(outlines) + second, second * len(outlines) + first)
+    first, second = first[mutual], second[mutual]
+    if not len(first):
+        return outlines
+    looks = Looks.of(pixels, outlines)
+    alike = distance(looks.colour[first], looks.colour[second]) < _SAME_COLOUR
+    free = (outlines.score > 0.6) & (np.bincount(first[alike], minlength=len(outlines)) == 0)
+    usual = looks.usual(free)
+    groups = [rows for rows in _groups(first[alike], second[alike]) if usual[rows].min() < 0.7]
+    if not groups:
+        return outlines
+
+    wholes = outlines[[rows[outlines.score[rows].argmax()] for rows in groups]]
+    wholes = replace(wholes, points=np.stack([_union(outlines.points[rows]) for rows in groups]))
+    both = Outlines.join([outlines, wholes])
+    keep = np.arange(len(both)) < len(outlines)
+    usual = Looks.of(pixels, both).usual(np.pad(free, (0, len(wholes))))
+    for whole, rows in enumerate(groups, len(outlines)):
+        if usual[whole] > min(usual[rows].min() + 0.3, usual[rows].max() - 0.6):
+            keep[whole], keep[rows] = True, False
+    return both[keep]
+
+
+def _groups(first: np.ndarray, second: np.ndarray) -> list[list[int]]:
+    """Small sets of objects that overlap each other and nothing else. Pairs come both ways."""
+    near: dict[int, set[int]] = {}
+    for one, other in zip(first.tolist(), second.tolist(), strict=True):
+        near.setdefault(one, {one}).add(other)
+    closed = {
+        tuple(sorted(rows))
+        for rows in near.values()
+        if len(rows) <= _MOST_PARTS and all(near[row] <= rows for row in rows)
+    }
+    return [list(rows) for rows in sorted(closed)]
+
+
+def _union(points: np.ndarray) -> np.ndarray:
+    low = points.min(axis=(0, 1))
+    zoom = (_CANVAS_PX - 1) / (points.max(axis=(0, 1)) - low).max()
+    mask = np.zeros((_CANVAS_PX,) * 2, np.uint8)
+    for part in np.rint((points - low) * zoom).astype(np.int32):
+        cv2.fillPoly(mask, [part], 1)
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return resample(max(contours, key=len) / zoom + low)

@@ -6,6 +6,7 @@ import secrets
 import subprocess
 import time
 from functools import partial
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -18,7 +19,6 @@ from seedscope.simulate.examples import save_photo
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 
-_CLASSES = "cover-crops"
 _LOTS = {
     "seeds": {"wheat": 25},
     "mix": {"flax": 9, "hairy vetch": 8, "rye": 8},
@@ -34,7 +34,7 @@ def every_front(scratch, options):
         for job in (*_LOTS, "panicles", "video"):
             for large in (False,) if options.quick else (False, True):
                 path, size = _input(job, large, scratch)
-                classes = {"classes": _CLASSES} if job == "mix" else {}
+                classes = {"classes": _shipped_classes()} if job == "mix" else {}
                 flags = [f"--{name}={value}" for name, value in classes.items()]
                 run = seedscope.run_video if job == "video" else seedscope.run
                 settings = seedscope.Settings(job=job, **classes)
@@ -45,6 +45,11 @@ def every_front(scratch, options):
                 ]
                 [count] = seedscope.SavedRun.open(out).table("images")["count"]
                 row(job, size, count, *(f"{time_s:.2f}" for time_s in times))
+
+
+def _shipped_classes():
+    """Which classes a model knows does not change its speed."""
+    return min(Path(seedscope.__file__).parent.glob("weights/*.classes")).stem
 
 
 def _input(job, large, scratch):

@@ -97,3 +97,10 @@ def test_a_point_that_is_no_grey_reference_is_refused(shoot, from_truth, point, 
 def test_colour_that_cannot_be_trusted_gets_a_warning(shoot, from_truth, tint, ground, cause):
     result = from_truth(shoot("branch", ground=ground, look=Look(tint=(tint,) * 3)))
     assert cause in result.row["message"]
+
+
+def test_a_few_doubtful_grains_beside_a_panicle_are_not_a_second_one(shoot, from_truth):
+    photo = shoot("normal", "branch")
+    doubtful = replace(photo.outlines, score=np.where(photo.plant == 1, 0.55, 0.9))
+    assert from_truth(photo).summary["panicles"] == 2
+    assert from_truth(photo, outlines=doubtful).summary["count"] == (photo.plant == 0).sum()

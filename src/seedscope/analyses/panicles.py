@@ -15,13 +15,22 @@ from seedscope.panicle.density import DENSITIES, packing
 from seedscope.panicle.plant import Plant
 from seedscope.panicle.plants import MOST_GRAINS, find_plants
 from seedscope.panicle.profile import BRANCH, Profile, load_profile
-from seedscope.panicle.ripeness import colour_warnings, grey_balance, is_green, stage, yellowness
+from seedscope.panicle.ripeness import (
+    colour_warnings,
+    grey_balance,
+    is_back_lit,
+    is_green,
+    stage,
+    yellowness,
+)
 from seedscope.panicle.tracing import Trace, trace_plant
 from seedscope.result import Found, Mark, Result, Summary, Table
 from seedscope.settings import Settings
 
 CONFIDENT = 0.6
 """The detector's score from which a grain's size counts."""
+_IN_SILHOUETTE = 0.4
+"""The least score of a back-lit grain: with no edge between neighbours, less is a guess."""
 _FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
 _NO_PANICLE = (
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
@@ -34,6 +43,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if settings.grey_at:
         found = replace(found, white_balance=grey_balance(photo.pixels, settings.grey_at))
     found = found.numbered()
+    if is_back_lit(photo.pixels, found.outlines):
+        found = replace(found, outlines=found.outlines[found.outlines.score >= _IN_SILHOUETTE])
     messages = list(found.messages)
     plants = []
     if found.stalks is None:

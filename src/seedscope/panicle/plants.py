@@ -69,7 +69,25 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         plant = Plant(rows, outlines[rows], width_px, origin, *maps)
         plant = with_cut_end(plant) if len(rows) <= MOST_GRAINS else plant
         plants += [plant] if len(plant.rows) >= FEWEST_GRAINS else []
+    largest = max(plants, key=lambda plant: len(plant.rows), default=None)
+    plants = [plant for plant in plants if largest and not _is_clutter(plant, largest, size)]
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
+
+
+def _is_clutter(plant: Plant, largest: Plant, size: np.ndarray) -> bool:
+    """Beside a panicle, a few grains are a branch only if they are sure, like its own, and in view.
+
+    The rest are marks along the table's edge, and the tips of panicles that wait their turn.
+    """
+    if len(plant.rows) > len(largest.rows) / 4:
+        return False
+    own, usual = (np.median(p.grains.ellipses.axes, axis=0) for p in (plant, largest))
+    cells = plant.centres_px(plant.body)
+    return bool(
+        np.median(plant.grains.score) < 0.85 * np.median(largest.grains.score)
+        or np.abs(np.log(own / usual)).max() > 0.45
+        or np.minimum(cells, size - cells).min() < plant.grain_width_px / 2
+    )
 
 
 def _plausible(outlines: Outlines) -> np.ndarray:

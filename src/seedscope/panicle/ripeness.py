@@ -59,14 +59,23 @@ def grey_balance(pixels: np.ndarray, point: tuple[float, ...]) -> tuple[float, f
     return red, green, blue
 
 
-def colour_warnings(pixels: np.ndarray, grains: Outlines) -> list[str]:
-    """Reasons to doubt the grains' colour in this photo."""
-    inside = inner_pixels(pixels, grains)
-    clipped = float((inside.max(axis=2) >= 254).mean())
+def is_back_lit(pixels: np.ndarray, grains: Outlines) -> bool:
+    if not len(grains):
+        return False
     step = max(pixels.shape) // 50 + 1
     ground = np.median(to_linear(pixels[::step, ::step]).mean(axis=2))
-    if np.median(to_linear(inside[:, ::16]).mean(axis=2)) < _SILHOUETTE * ground:
-        return ["The grains are dark against the light, so yellowness and maturity are unreliable."]
+    inside = inner_pixels(pixels, grains[:: 1 + len(grains) // 50])[:, ::16]
+    return bool(np.median(to_linear(inside).mean(axis=2)) < _SILHOUETTE * ground)
+
+
+def colour_warnings(pixels: np.ndarray, grains: Outlines) -> list[str]:
+    """Reasons to doubt the grains' colour in this photo."""
+    if is_back_lit(pixels, grains):
+        return [
+            "The grains are dark against the light, so yellowness and maturity are unreliable, "
+            "and grains that overlap are harder to count. Light them from above."
+        ]
+    clipped = float((inner_pixels(pixels, grains).max(axis=2) >= 254).mean())
     if clipped > _CLIPPED_SHARE:
         return [
             f"{clipped:.0%} of the grains' surface is overexposed, so yellowness and maturity are "

@@ -31,7 +31,9 @@ def tally(sample, result, true, found):
     paired = np.zeros(true.sum(), bool)
     paired[nearest[distance < truth.length[nearest] / 2]] = True
     scored = shown[true]
-    return np.array([(paired & scored).sum(), (~paired & scored).sum(), len(centres) - paired.sum()])
+    return np.array(
+        [(paired & scored).sum(), (~paired & scored).sum(), len(centres) - paired.sum()]
+    )
 
 
 def scores(samples, foreign):

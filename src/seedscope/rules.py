@@ -19,7 +19,7 @@ from seedscope.user_tables import fold
 OFF_GRADE = "off-grade"
 MAX_BYTES = 100_000
 
-_FORMS = '{ min = 5.5 }, { max = 4 }, ["whole"] or { not = ["chalky"] }'
+_FORMS = '{ min = 5.5 }, { max = 4 }, ["whole"] or { not = ["stone"] }'
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,15 @@ class Limit:
     forbidden: bool = False
 
     def check(self, values: np.ndarray) -> np.ndarray:
-        """1 where the limit is kept, 0 where it is not, and NaN where the cell is empty."""
+        """1 where the limit is kept, 0 where it is not, and NaN where an empty cell cannot tell."""
         if not self.words:
             return np.where(np.isnan(values), np.nan, (values >= self.low) & (values <= self.high))
         wanted = {fold(word) for word in self.words}
         holds = {cell: bool(wanted & {*map(fold, cell.split(";"))}) for cell in set(values)}
-        empty = np.nan if self.column != "flags" else float(self.forbidden)
-        return np.array([holds[cell] != self.forbidden if cell else empty for cell in values], float)
+        empty = float(self.forbidden) if self.forbidden or self.column == "flags" else np.nan
+        return np.array(
+            [holds[cell] != self.forbidden if cell else empty for cell in values], float
+        )
 
     def complaint(self, value: float | str) -> str:
         if isinstance(value, str):
@@ -134,7 +136,10 @@ def load_rules(path: Path) -> Rules:
 
 def _grades(parts: Mapping[str, Any], part: str) -> _Grades:
     match entries := parts.get(part, []):
-        case list() if all(isinstance(e, dict) and isinstance(e.get("grade"), str | int) and e["grade"] != "" for e in entries):
+        case list() if all(
+            isinstance(e, dict) and isinstance(e.get("grade"), str | int) and e["grade"] != ""
+            for e in entries
+        ):
             return tuple((str(entry.pop("grade")), _limits(entry)) for entry in entries)
     raise ValueError(f'each grade starts with [[{part}]] and a name, such as grade = "A"')
 

@@ -79,7 +79,9 @@ def class_counts(labels: Labels, settings: Settings) -> dict[str, int]:
 def class_shares(counts: dict[str, int]) -> Summary:
     total = sum(counts.values())
     summary: Summary = {f"count_{name}": count for name, count in counts.items()}
-    return summary | {f"percent_{n}": 100 * c / total if total else np.nan for n, c in counts.items()}
+    return summary | {
+        f"percent_{n}": 100 * c / total if total else np.nan for n, c in counts.items()
+    }
 
 
 def purity(labels: Labels) -> Summary:

@@ -20,7 +20,7 @@ from seedscope.settings import Settings
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
-    if not settings.classes and not (settings.model and all(found.outlines.label)):
+    if not settings.classes and not (settings.model and all(found.numbered().outlines.label)):
         raise UsageError("mix needs --classes MODEL. Make one with 'seedscope teach'.")
     result = measure_seeds(photo, found, settings)
     counts = class_counts(result.tables["seeds"]["label"], settings)

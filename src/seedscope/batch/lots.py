@@ -13,13 +13,12 @@ import numpy as np
 
 from seedscope.analyses.common import find
 from seedscope.analyses.labelling import local_scales
-from seedscope.analyses.traits import HIDDEN_BELOW
+from seedscope.batch.discovery import Source, discover
 from seedscope.classify.teaching import Examples
 from seedscope.errors import SeedscopeError, UsageError
 from seedscope.images import Photo, read_photo
-from seedscope.batch.discovery import Source, discover
 from seedscope.kinds import UNKNOWN, kind_of
-from seedscope.measure.quality import cut_by_frame
+from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.outlines import Outlines
 from seedscope.settings import Settings
 

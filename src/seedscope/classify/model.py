@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 
+from seedscope.classify.calibration import Calibration
 from seedscope.classify.cutouts import patches_of
 from seedscope.classify.features import WEIGHTS, FeatureNetwork, describe_seeds
-from seedscope.classify.head import Calibration, Head
+from seedscope.classify.head import Head
 from seedscope.errors import UsageError
 from seedscope.kinds import UNKNOWN
 from seedscope.outlines import Outlines, unit_circle
@@ -58,7 +59,7 @@ class ClassModel:
             return np.zeros((0, len(self.labels)))
         patches = patches_of(pixels, outlines, self.network.size)
         scores, distances = self.head.judge(describe_seeds(patches, self.network, self.views))
-        scale = mm_per_px if self.calibration.sized else None
+        scale = mm_per_px if self.calibration.in_mm else None
         return self.calibration.probabilities(
             scores, distances, log_sizes(outlines, scale), scale is not None, outlines.visible
         )
@@ -111,7 +112,9 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
             if about["version"] > VERSION:
                 raise UsageError(f"{path} was made by a later Seedscope. Update Seedscope.")
             head, calibration = (
-                kind(**{field.name: stored[field.name].astype(np.float32) for field in fields(kind)})
+                kind(
+                    **{field.name: stored[field.name].astype(np.float32) for field in fields(kind)}
+                )
                 for kind in (Head, Calibration)
             )
             height, width = about["size"]

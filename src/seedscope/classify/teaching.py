@@ -13,14 +13,15 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedGroupKFold
 
+from seedscope.classify.calibration import Calibration
 from seedscope.classify.cutouts import MIRRORS, Patch, Size, patches_of, vary
 from seedscope.classify.features import FeatureNetwork, describe_seeds, shipped_network
-from seedscope.classify.head import Calibration, Head
+from seedscope.classify.head import Head
 from seedscope.classify.model import ClassModel, log_sizes
-from seedscope.kinds import UNKNOWN
-from seedscope.result import Table
 from seedscope.errors import SeedscopeError
+from seedscope.kinds import UNKNOWN
 from seedscope.outlines import Outlines
+from seedscope.result import Table
 
 MIN_SEEDS = 3
 MAX_CLASSES = 200
@@ -35,7 +36,7 @@ _VARIED_ROWS = 300
 """A class with fewer seeds is filled up to this with varied copies."""
 _MAX_COPIES = 24
 _MIN_SIZE_SD = 0.07
-_TAIL_REACH, _MIN_LIMIT = 2.5, 1.5
+_TAIL_REACH, _MIN_LIMIT = 2.0, 1.65
 """Unknown begins this many times further out than the 90th percentile, and never sooner."""
 
 
@@ -80,12 +81,17 @@ class _Seed(NamedTuple):
     patch: Patch
     label: str
     photo: int
-    log_size: float
-    in_mm: bool
+    log_size_px: float
+    log_size_mm: float
+    """NaN without a scale."""
 
 
 def teach(
-    examples: Iterable[Examples], out: Path, *, fine: bool = False, trainer: NetworkTrainer | None = None
+    examples: Iterable[Examples],
+    out: Path,
+    *,
+    fine: bool = False,
+    trainer: NetworkTrainer | None = None,
 ) -> Lesson:
     """Write a model to `out`. A `fine` one looks closer, for subtle classes, and is slower."""
     size, views = _FINE if fine else _QUICK
@@ -97,12 +103,17 @@ def teach(
     if trainer:
         # The network must not see the seeds that judge it, and is too slow to train for each fold.
         folds = folds[:1]
-        network = trainer.train([seeds[i].patch for i in np.flatnonzero(~folds[0])], classes[~folds[0]])
+        network = trainer.train(
+            [seeds[i].patch for i in np.flatnonzero(~folds[0])], classes[~folds[0]]
+        )
     else:
         network = shipped_network(size)
 
     rows, plain = _rows(classes, rng)
-    patches = [seeds[i].patch if is_plain else vary(seeds[i].patch, rng) for i, is_plain in zip(rows, plain, strict=True)]
+    patches = [
+        seeds[i].patch if is_plain else vary(seeds[i].patch, rng)
+        for i, is_plain in zip(rows, plain, strict=True)
+    ]
     mirrors = np.where(plain, 0, rng.integers(len(MIRRORS), size=len(rows)))
     features = describe_seeds(patches, network, views, mirrors)
     members = classes[rows, None] == np.arange(len(names))
@@ -118,8 +129,9 @@ def teach(
 
     tested = plain[held_out]
     tested_seeds = rows[held_out][tested]
-    sizes = np.array([seeds[i].log_size for i in tested_seeds]) * calibration.sized
-    chances = calibration.probabilities(scores[tested], distances[tested], sizes, calibration.sized)
+    in_mm = bool(calibration.in_mm)
+    sizes = _log_sizes(seeds)[tested_seeds] if in_mm else None
+    chances = calibration.probabilities(scores[tested], distances[tested], sizes, in_mm)
     confusion = confusion_matrix(
         classes[tested_seeds], chances.argmax(axis=1), labels=np.arange(len(names) + 1)
     )[:-1]
@@ -132,7 +144,9 @@ def teach(
     )
 
 
-def _gather(examples: Iterable[Examples], size: Size, most: int, rng: np.random.Generator) -> list[_Seed]:
+def _gather(
+    examples: Iterable[Examples], size: Size, most: int, rng: np.random.Generator
+) -> list[_Seed]:
     """Copy each seed out of its photo, so that only one photo is in memory at a time.
 
     Beyond its share of `most`, a class keeps a random part of its seeds.
@@ -142,11 +156,12 @@ def _gather(examples: Iterable[Examples], size: Size, most: int, rng: np.random.
         if not len(photo.outlines):
             continue
         patches = patches_of(photo.pixels, photo.outlines, size)
-        sizes = log_sizes(photo.outlines, photo.mm_per_px)
-        for patch, label, log_size in zip(patches, photo.labels, sizes, strict=True):
+        scale = np.nan if photo.mm_per_px is None else photo.mm_per_px
+        sizes = log_sizes(photo.outlines, None), log_sizes(photo.outlines, scale)
+        for patch, label, in_px, in_mm in zip(patches, photo.labels, *sizes, strict=True):
             if label not in ("", UNKNOWN):
                 copy = Patch(patch.pixels.copy(), patch.points)
-                seed = _Seed(copy, str(label), index, log_size, photo.mm_per_px is not None)
+                seed = _Seed(copy, str(label), index, in_px, in_mm)
                 kept.setdefault(seed.label, []).append((rng.random(), seed))
         for drawn in kept.values():
             if len(drawn) > (share := most // len(kept)):
@@ -209,11 +224,14 @@ def _calibrate(
     # A few seeds leave gaps that make their class look wider than it is.
     trust = np.bincount(classes) / (np.bincount(classes) + 3)
     distance = distance**trust * np.median(distance) ** (1 - trust)
-    sizes = np.array([seed.log_size for seed in seeds])
-    low, size, high = np.transpose([np.quantile(sizes[classes == k], [0.16, 0.5, 0.84]) for k in indices])
-    sized = all(seed.in_mm for seed in seeds)
+    sizes, sized = _log_sizes(seeds), all(_scaled(seeds))
+    low, size, high = np.transpose(
+        [np.quantile(sizes[classes == k], [0.16, 0.5, 0.84]) for k in indices]
+    )
     spread = np.maximum((high - low) / 2, _MIN_SIZE_SD)
-    draft = Calibration(np.ones(()), score, distance, np.ones(()), size if sized else size * np.nan, spread)
+    draft = Calibration(
+        np.ones(()), score, distance, np.ones(()), size, spread, np.array(float(sized))
+    )
     tail = np.quantile(draft.strangeness(scores, distances, scores.argmax(axis=1)), 0.9)
     draft = replace(draft, limit=np.maximum(1 + _TAIL_REACH * (tail - 1), _MIN_LIMIT))
 
@@ -230,6 +248,15 @@ def _calibrate(
     return replace(draft, sharpness=np.array(minimize_scalar(loss, bounds=(0, 40)).x))
 
 
+def _scaled(seeds: list[_Seed]) -> list[bool]:
+    return np.isfinite([seed.log_size_mm for seed in seeds]).tolist()
+
+
+def _log_sizes(seeds: list[_Seed]) -> np.ndarray:
+    in_mm = all(_scaled(seeds))
+    return np.array([seed.log_size_mm if in_mm else seed.log_size_px for seed in seeds])
+
+
 def _notes(seeds: list[_Seed], by_seed: list[str]) -> list[str]:
     notes = []
     if by_seed:
@@ -237,6 +264,6 @@ def _notes(seeds: list[_Seed], by_seed: list[str]) -> list[str]:
             f"There is only one photo of {', '.join(by_seed)}, so held-out seeds shared their light "
             "with the taught ones, and the accuracy may be too high. Add a second photo."
         )
-    if len({seed.in_mm for seed in seeds}) > 1:
+    if len(set(_scaled(seeds))) > 1:
         notes.append("Some photos had no scale, so the model does not use size.")
     return notes

@@ -32,7 +32,9 @@ def rate(
     emergence: Annotated[float, Option(metavar="PERCENT", help="In the field.")] = 100,
 ) -> None:
     """The seeding rate for a target stand."""
-    plants = _one_of(plants_per_m2=(plants_per_m2, 1), plants_per_ft2=(plants_per_ft2, 1 / sowing.M2_PER_FT2))
+    plants = _one_of(
+        plants_per_m2=(plants_per_m2, 1), plants_per_ft2=(plants_per_ft2, 1 / sowing.M2_PER_FT2)
+    )
     established = sowing.establishment_percent(germination, purity, emergence)
     typer.echo(f"Establishment: {established:.1f}%")
     typer.echo(f"Seeding rate: {_both(sowing.seeding_rate_kg_ha(plants, tsw_g, established))}")
@@ -62,7 +64,8 @@ def drill(
     ]
     if target_kg_ha is not None or target_lb_acre is not None:
         target = _one_of(
-            target_kg_ha=(target_kg_ha, 1), target_lb_acre=(target_lb_acre, sowing.KG_HA_PER_LB_ACRE)
+            target_kg_ha=(target_kg_ha, 1),
+            target_lb_acre=(target_lb_acre, sowing.KG_HA_PER_LB_ACRE),
         )
         wanted_g = caught_g * target / delivered
         lines += [

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from seedscope.grade.patches import Patch, Scene, opened
 from seedscope.outlines import Kind
 
-_SHADE, _GAP = 0.75, 1.4
+_SHADE, _GAP = 0.75, 1.2
 """Log levels below the grain at which a colour can no longer be told, and nothing shows at all."""
 _ODD_SD, _LEAST_SD = 3.3, 0.016
 _LEAST_AREA, _GROUND_AREA = 0.035, 3
@@ -32,7 +32,7 @@ def bed_patches(scene: Scene) -> list[tuple[Patch, Kind]]:
 
 def gaps(scene: Scene) -> np.ndarray:
     """Mask of the outlines that are dark holes between grains."""
-    level = np.median(scene.colours[scene.spots][..., 0], axis=1)
+    level = np.quantile(scene.colours[scene.spots][..., 0], 0.3, axis=1)
     return (level < -_GAP) & (scene.outlines.kind != Kind.FOREIGN)
 
 

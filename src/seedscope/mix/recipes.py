@@ -12,7 +12,15 @@ from seedscope.user_tables import UserTable, fold, read_table
 
 _SPECIES = {"species": ["class", "crop", "name", "label"]}
 _NUMBERS = {
-    "tsw_g": ["tsw", "tkw", "tkw_g", "tgw", "tgw_g", "thousand_seed_weight", "thousand_seed_weight_g"],
+    "tsw_g": [
+        "tsw",
+        "tkw",
+        "tkw_g",
+        "tgw",
+        "tgw_g",
+        "thousand_seed_weight",
+        "thousand_seed_weight_g",
+    ],
     "target_percent": ["target", "target_percent_mass", "percent_mass", "percent", "share"],
     "target_percent_count": ["percent_count"],
 }
@@ -30,7 +38,9 @@ class Recipe:
 def load_recipe(path: Path, classes: Collection[str] = (), *, closed: bool = False) -> Recipe:
     """Species take the spelling of the `classes` that they match. If `closed`, all must match."""
     table = read_table(path, _SPECIES, _NUMBERS)
-    rows = [row for row, name in enumerate(table.text("species")) if fold(name) not in ("total", "sum")]
+    rows = [
+        row for row, name in enumerate(table.text("species")) if fold(name) not in ("total", "sum")
+    ]
     spelling = {fold(name): name for name in classes}
     names: dict[str, int] = {}
     for row in rows:

@@ -35,7 +35,9 @@ def share_table(counts: Mapping[str, int], recipe: Recipe) -> Table:
     by_mass = 100 * _mass_shares(count, tsw_g)
     target = np.array([recipe.target_percent.get(name, np.nan) for name in names], float)
     share, low, high = by_mass if recipe.by_mass else by_count
-    verdict = np.select([high < target, low > target, np.isfinite(share + target)], ["low", "high", "on target"], "")
+    verdict = np.select(
+        [high < target, low > target, np.isfinite(share + target)], ["low", "high", "on target"], ""
+    )
     ends = ("", "_low", "_high")
     return {
         "species": np.array(names, object),

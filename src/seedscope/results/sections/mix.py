@@ -37,7 +37,9 @@ def sections(run: SavedRun) -> list[Section]:
     ]
     shown = [column for column, values in table.items() if any(as_text(values) != "")]
     text = "All photos together. Low and high are the ends of a 95% interval."
-    overall = Section("Mix", text, plots=charts, table=table, save_as="mix_total", shown_columns=shown)
+    overall = Section(
+        "Mix", text, plots=charts, table=table, save_as="mix_total", shown_columns=shown
+    )
 
     used = counts.any(axis=0) & (species != UNKNOWN)
     series = counts[counts[:, used].any(axis=1)][:, used]
@@ -48,7 +50,10 @@ def sections(run: SavedRun) -> list[Section]:
 
 def _counts_by_sample(run: SavedRun) -> tuple[np.ndarray, np.ndarray]:
     """The species, and (samples, species) counts. Photos with one `sample` name are pooled."""
-    mix, images = run.table("mix", ["image", "species", "count"]), run.table("images", ["image", "sample"])
+    mix, images = (
+        run.table("mix", ["image", "species", "count"]),
+        run.table("images", ["image", "sample"]),
+    )
     if not mix:
         return np.empty(0, object), np.zeros((0, 0), int)
     sample_of = {
@@ -67,7 +72,9 @@ def _separation(species: np.ndarray, counts: np.ndarray) -> Section:
     found = find_separation(counts)
     changes = ", ".join(
         f"{name} {'rises' if change > 0 else 'falls'} by {abs(change):.0f} points"
-        for name, change in zip(species[found.drifting], found.change_points[found.drifting], strict=True)
+        for name, change in zip(
+            species[found.drifting], found.change_points[found.drifting], strict=True
+        )
     )
     shares = 100 * counts / counts.sum(axis=1, keepdims=True)
     order = np.arange(1, len(counts) + 1)

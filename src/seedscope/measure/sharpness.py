@@ -39,4 +39,7 @@ def length_uncertainty(pixels: np.ndarray, outlines: Outlines, tips: np.ndarray)
     predicted_px = 0.06 * width
     seen_px = np.minimum(0.3 * blur_px, predicted_px)
     tip_px = np.hypot(0.15, np.where(contrast > 15, seen_px, predicted_px))
-    return np.hypot(np.hypot(*tip_px.T), 0.2 * (1 - outlines.visible) * length)
+    # Where a point or a beak ends is unsure by about as much as it departs from the ellipse.
+    ends = np.take_along_axis(outlines.points, tips[..., None], axis=1)
+    pointed_px = np.hypot(*(ends[:, 0] - ends[:, 1]).T) - length
+    return np.linalg.norm([*tip_px.T, pointed_px, 0.2 * (1 - outlines.visible) * length], axis=0)

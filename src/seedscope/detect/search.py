@@ -11,7 +11,7 @@ from seedscope.outlines import Kind, Outlines
 
 WORKING_WIDTH_PX = 13.0
 """How wide a typical seed is made."""
-SHARP_PX = (7.5, 26.0)
+SHARP_PX = (8.0, 26.0)
 """Objects of these widths in a view need no other."""
 
 _APART_PX, _TOUCHING_PX = 10.5, 17.0
@@ -76,6 +76,8 @@ def _working_width(views: list[View], width: float) -> float:
         return WORKING_WIDTH_PX
     touching = len(np.unique(np.concatenate(centres_inside(ellipses, 2.1)[:2])))
     wanted = np.interp(touching / len(ellipses.area), (0.1, 0.4), (_APART_PX, _TOUCHING_PX))
+    # In a mix, the narrower species needs nearly as many.
+    wanted *= np.clip(0.8 * width / np.quantile(ellipses.width, 0.15), 1, 1.35)
     longest = _LONGEST_PX * width / np.median(ellipses.length)
     affordable = (
         np.sqrt(_AFFORDABLE_PX / (len(view.traces.width) + 1)) * view.scale * width / STRIDE
@@ -112,11 +114,11 @@ def _whereabouts(views: list[View], width: float) -> np.ndarray | None:
     if max(view.scale for view in views) * width < 2.5:
         return None
     fine = [view.traces for view in views if view.scale * width > 2.5]
-    return np.concatenate([_like(traces, width) for traces in fine])
+    return np.concatenate([_like(traces, width, 4) for traces in fine])
 
 
-def _like(traces: Traces, width: float) -> np.ndarray:
-    return traces.centre[(traces.width > width / 2.5) & (traces.width < width * 4)]
+def _like(traces: Traces, width: float, most_times: float) -> np.ndarray:
+    return traces.centre[(traces.width > width / 2.5) & (traces.width < width * most_times)]
 
 
 def _look_at_other_sizes(viewer: Viewer, views: list[View], main: View) -> bool:
@@ -132,7 +134,8 @@ def _look_at_other_sizes(viewer: Viewer, views: list[View], main: View) -> bool:
     chosen = np.quantile(width[missed], 0.5, method="lower")
     alike = missed & (np.abs(np.log(width / chosen)) < 0.5)
     scale = WORKING_WIDTH_PX * 1.1 / chosen
-    views.append(
-        viewer.look(scale, glimpsed.ellipses.centre[alike] if scale > main.scale else None)
-    )
+    near = [glimpsed.ellipses.centre[alike]]
+    if alike.sum() >= 3 and chosen * main.scale < _SPECK_PX:  # a small species, partly unseen
+        near += [_like(view.traces, chosen, 1.8) for view in views]
+    views.append(viewer.look(scale, np.concatenate(near) if scale > main.scale else None))
     return True

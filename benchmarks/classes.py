@@ -92,7 +92,7 @@ def crops(work):
         if name == "rice-varieties":
             lessons["20 a class"] = [crop for i, crop in enumerate(train) if i % 600 < 20]
         for title, examples in lessons.items():
-            teach(examples, work / "model", fine=True)
+            teach(examples, work / "model", fine=len(examples) < 3000)
             right = labels_of(work / "model", test) == [crop.labels[0] for crop in test]
             print(f"  {name}, {title}: {right.mean():.1%} of {len(test)}")
 

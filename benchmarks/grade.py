@@ -46,7 +46,7 @@ def scores(samples, foreign):
         totals[0] += tally(sample, result, broken, label == "broken")
         totals[1] += tally(sample, result, np.isin(sample.names, foreign), label == "impurity")
     return [
-        f"{2 * hits / (2 * hits + misses + false):.3f} ({hits} found, {misses} missed, {false} false)"
+        f"{2 * hits / (2 * hits + misses + false):.3f} ({hits} hit, {misses} missed, {false} false)"
         for hits, misses, false in totals
     ]
 

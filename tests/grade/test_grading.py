@@ -86,12 +86,13 @@ def test_size_classes_follow_the_ratio_and_the_head_rice_setting():
     found = Found(Outlines.from_polygons(polygons), Scale.uniform(0.08))
     result = describe(Photo(pixels), found, GRADE)
     seeds, summary = result.tables["seeds"], result.summary
-    assert list(seeds["broken_size"]) == [""] * 12 + ["head", "large", "medium", "small"]
+    rows = np.argsort(-seeds["length_px"])
+    assert list(seeds["broken_size"][rows]) == [""] * 12 + ["head", "large", "medium", "small"]
     assert (summary["irri_size"], summary["irri_shape"]) == ("long", "slender")
     parts = ("head_rice", "large_broken", "medium_broken", "small_broken")
     assert sum(summary[f"{part}_percent_mass"] for part in parts) == pytest.approx(100)
     stricter = describe(Photo(pixels), found, replace(GRADE, head_rice_ratio=0.85))
-    assert stricter.tables["seeds"]["broken_size"][12] == "large"
+    assert stricter.tables["seeds"]["broken_size"][rows[12]] == "large"
     given = describe(Photo(pixels), found, replace(GRADE, kernel_length_mm=12))
     assert given.summary["whole"] == 0
 
@@ -108,8 +109,9 @@ def test_chalky_discoloured_and_unhulled_kernels_are_found():
     found = Found(Outlines.certain(points))
     result = describe(Photo(pixels), found, GRADE)
     seeds, summary = result.tables["seeds"], result.summary
-    assert list(seeds["defect"][:5]) == ["unhulled", "discoloured", "chalky", "none", "none"]
-    assert seeds["chalk_percent"][3] == pytest.approx(100 * 14 * 10 / (42 * 14), abs=8)
+    rows = KDTree(result.outlines.ellipses.centre).query(centres)[1]
+    assert list(seeds["defect"][rows[:5]]) == ["unhulled", "discoloured", "chalky", "none", "none"]
+    assert seeds["chalk_percent"][rows[3]] == pytest.approx(100 * 14 * 10 / (42 * 14), abs=8)
     assert summary["chalky_percent_count"] == pytest.approx(100 / 24)
     assert summary["chalkiness_percent_area"] == pytest.approx(124 / 24, abs=0.5)
     assert summary["unhulled_percent_count"] == summary["discoloured_percent_count"] == 4

@@ -70,7 +70,8 @@ class Calibration:
         strangeness = self.strangeness(scores, distances, best) / self.limit
         if log_size is not None and in_mm:
             off_sd = abs(log_size - self.log_size[best]) / self.log_size_sd[best]
-            strangeness *= np.interp(off_sd, _ODD_SIZE_SD, (1, _ODD_SIZE))
+            usual, odd = _ODD_SIZE_SD
+            strangeness *= 1 + (_ODD_SIZE - 1) * ((off_sd - usual) / (odd - usual)).clip(0)
         elif log_size is not None:
             strangeness *= self._odd_in_photo(best, strangeness, log_size)
         # What covers a seed makes it look strange, so a covered seed gets more slack.

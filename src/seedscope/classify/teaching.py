@@ -261,8 +261,8 @@ def _notes(seeds: list[_Seed], by_seed: list[str]) -> list[str]:
     notes = []
     if by_seed:
         notes.append(
-            f"There is only one photo of {', '.join(by_seed)}, so held-out seeds shared their light "
-            "with the taught ones, and the accuracy may be too high. Add a second photo."
+            f"There is only one photo of {', '.join(by_seed)}, so held-out seeds shared their "
+            "light with the taught ones, and the accuracy may be too high. Add a second one."
         )
     if len(set(_scaled(seeds))) > 1:
         notes.append("Some photos had no scale, so the model does not use size.")

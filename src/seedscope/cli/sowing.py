@@ -70,7 +70,7 @@ def drill(
         wanted_g = caught_g * target / delivered
         lines += [
             f"Against the target of {_both(target)}: {delivered / target - 1:+.1%}",
-            f"On target, this test catches {wanted_g:.1f} g ({wanted_g / sowing.G_PER_OUNCE:.2f} oz)",
+            f"On target, it catches {wanted_g:.1f} g ({wanted_g / sowing.G_PER_OUNCE:.2f} oz)",
         ]
     typer.echo("\n".join(lines))
 

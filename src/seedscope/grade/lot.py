@@ -78,7 +78,7 @@ class Lot:
         return self.surface.level - self.light
 
     def white_share(self, over: float, rank: float = 0.5) -> np.ndarray:
-        """(N,) the share of each object that is whiter by `over` than the lot's grain of that rank."""
+        """(N,) how much of each object is `over` whiter than the lot's grain of that rank."""
         middle = self.surface.whiteness[:, self.surface.whiteness.shape[1] // 2] - self.light
         return self.surface.whiter_than(self.light + np.quantile(middle[self.usual], rank) + over)
 

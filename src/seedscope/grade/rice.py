@@ -14,7 +14,7 @@ _DARK_GROUND = 0.25
 
 
 def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For the rows in the mask `rice`: the worst defect, and the percent of the area that is chalk."""
+    """For the rows in the mask `rice`: the worst defect, and the percent that is chalk."""
     surface, (redder, yellower) = lot.surface, lot.tint.T
     unhulled = is_unhulled(lot, length_ratio)
     spotted = lot.clear & (surface.whiteness[:, 1] < surface.whiteness[:, 8] - 0.7)

@@ -65,7 +65,7 @@ def sort_objects(
     return Sorting(
         chances / chances.sum(axis=1, keepdims=True),
         ratio,
-        _matter(table, lot, ratio, width),
+        _matter(table, lot, ratio, width, ends),
         yardstick,
     )
 
@@ -125,10 +125,12 @@ def _broken_odds(
     return np.where(lot.clear, by_length, by_looks)
 
 
-def _matter(table: Table, lot: Lot, ratio: np.ndarray, width: np.ndarray) -> np.ndarray:
+def _matter(
+    table: Table, lot: Lot, ratio: np.ndarray, width: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
     aspect = size(table, "length") / size(table, "width")
     slender = table["aspect_ratio"] > 2
-    straw = (aspect > 5) | (slender & ((ratio > 1.6) | (width < 0.7)))
+    straw = (aspect > 5) | (slender & ((ratio > 1.6) | (ends[:, 1] > 0.7)))
     husk = slender & (lot.level > -0.5)
     speck = ratio * width < 0.1
     return np.select([speck, straw, husk], ["dust", "straw", "husk"], "stone").astype(object)

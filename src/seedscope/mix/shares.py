@@ -12,18 +12,18 @@ from seedscope.result import Table
 _Z = 1.959964
 
 
-def wilson(counts: np.ndarray, total: int) -> np.ndarray:
+def wilson(counts: np.ndarray, total: np.ndarray | int) -> np.ndarray:
     """(3, K) shares, and the low and high ends of their 95% Wilson intervals.
 
     >>> wilson(np.array([20]), 100).round(3).ravel().tolist()
     [0.2, 0.133, 0.289]
     """
-    if not total:
-        return np.full((3, len(counts)), np.nan)
+    total = np.where(total > 0, total, np.nan)
     middle = (counts + _Z**2 / 2) / (total + _Z**2)
     reach = _Z * np.sqrt(counts * (total - counts) / total + _Z**2 / 4) / (total + _Z**2)
     low = np.where(counts > 0, middle - reach, 0)
-    return np.array([counts / total, low, np.where(counts < total, middle + reach, 1)])
+    high = np.where(counts < total, middle + reach, 1)
+    return np.where(np.isnan(total), np.nan, [counts / total, low, high])
 
 
 def share_table(counts: Mapping[str, int], recipe: Recipe) -> Table:
@@ -52,10 +52,13 @@ def share_table(counts: Mapping[str, int], recipe: Recipe) -> Table:
 
 
 def _mass_shares(count: np.ndarray, tsw_g: np.ndarray) -> np.ndarray:
-    """Each end of the interval by count, weighed against the mean seed of the other species."""
+    """Each species against the others, taken as equal seeds with the same mass and variance."""
     weighed = np.where(np.isfinite(tsw_g), count, 0)
-    mass = weighed * np.nan_to_num(tsw_g)
-    others = weighed.sum() - weighed
-    others_tsw_g = np.where(others > 0, (mass.sum() - mass) / np.maximum(others, 1), tsw_g)
-    share = wilson(weighed, weighed.sum())
+    mass, squares = weighed * np.nan_to_num(tsw_g), weighed * np.nan_to_num(tsw_g) ** 2
+    alone = weighed == weighed.sum()
+    others_mass = np.where(alone, 0, mass.sum() - mass)
+    others_tsw_g = np.where(
+        alone, tsw_g, (squares.sum() - squares) / np.where(alone, 1, others_mass)
+    )
+    share = wilson(weighed, weighed + others_mass / others_tsw_g)
     return share * tsw_g / (share * tsw_g + (1 - share) * others_tsw_g)

@@ -58,9 +58,8 @@ def _on_stalks(viewer: Viewer, view: View) -> Traces:
 def _sample(points: np.ndarray) -> np.ndarray:
     """A patch of the points, half way out from their middle."""
     outward = np.hypot(*(points - np.median(points, axis=0)).T).argsort()
-    return points[
-        np.hypot(*(points - points[outward[len(points) // 2]]).T).argsort()[:_PROBED_TRACES]
-    ]
+    offsets = points - points[outward[len(points) // 2]]
+    return points[np.hypot(*offsets.T).argsort()[:_PROBED_TRACES]]
 
 
 def _typical(seen: Outlines) -> np.ndarray | None:

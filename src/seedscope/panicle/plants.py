@@ -84,7 +84,7 @@ def _is_clutter(plant: Plant, largest: Plant, size: np.ndarray) -> bool:
     own, usual = (np.median(p.grains.ellipses.axes, axis=0) for p in (plant, largest))
     cells = plant.centres_px(plant.body)
     return bool(
-        np.median(plant.grains.score) < 0.85 * np.median(largest.grains.score)
+        np.median(plant.grains.score) < min(0.6, 0.85 * np.median(largest.grains.score))
         or np.abs(np.log(own / usual)).max() > 0.45
         or np.minimum(cells, size - cells).min() < plant.grain_width_px / 2
     )
@@ -100,7 +100,7 @@ def _plausible(outlines: Outlines) -> np.ndarray:
 def _touching(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The parts of a mask that overlap another."""
     count, parts = cv2.connectedComponents(mask.view(np.uint8))
-    return mask & (np.bincount(parts[other], minlength=count) > 0)[parts]
+    return mask & np.take(np.bincount(parts[other], minlength=count) > 0, parts.astype(np.intp))
 
 
 def _touch_stalks(outlines: Outlines, stalks: np.ndarray, zoom: float) -> np.ndarray:

@@ -122,7 +122,7 @@ def read_table(
     """
     name, required = name or path.name, required or {}
     known = {**required, **(optional or {})}
-    searches = [partial(_row_naming, required, all)]
+    searches: list[Callable[[_Lines], int | None]] = [partial(_row_naming, required, all)]
     if not required:
         searches = [partial(_row_naming, known, any), _row_above_values]
     try:
@@ -178,7 +178,7 @@ def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _regularity(lines: _Lines, delimiter: str) -> float:
-    """How many rows a delimiter splits alike. Commas lose a tie, as numbers and titles hold them."""
+    """How many rows a delimiter splits alike. Commas lose a tie: numbers and titles hold them."""
     widths = Counter(len(row) for _, row in lines if len(row) > 1)
     return max((count - 0.5 * (delimiter == ",") for count in widths.values()), default=0)
 
@@ -193,7 +193,7 @@ def _sheets(path: Path, name: str) -> list[_Lines]:
     with path.open("rb") as file:
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
             # Some programs store a wrong size, which would cut the sheet short.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             lines = []
             for line, cells in enumerate(sheet.iter_rows(), 1):
                 if any(row := [_shown(cell) for cell in cells]):

@@ -105,7 +105,7 @@ def _observations(
         return next((text[c][row] for c in columns if c in text and text[c][row]), "")
 
     unit_of, units = {}, {}
-    for row in np.flatnonzero(images["status"] != "error"):
+    for row in np.flatnonzero(images["status"] != "error").tolist():
         image = images["image"][row]
         file = image if "#" in image else str(PurePosixPath(image).with_suffix(""))
         unit = unit_of[image] = first_filled(row, "observationunitname", "sample") or file

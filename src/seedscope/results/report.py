@@ -63,9 +63,10 @@ def render_report(run: SavedRun, sections: list[Section]) -> str:
 
 def _reasons_to_look(images: Table) -> dict[int, str]:
     """By row, the most urgent first: errors, warnings, alerts, and photos unlike the others."""
-    reasons = {}
+    reasons: dict[int, str] = {}
     for status in ("error", "warning"):
-        reasons |= {r: images["message"][r] for r in np.flatnonzero(images["status"] == status)}
+        rows = np.flatnonzero(images["status"] == status).tolist()
+        reasons |= {row: images["message"][row] for row in rows}
     for row, alerts in enumerate(images.get("alerts", ())):
         if alerts:
             reasons[row] = f"{reasons.get(row, '')} {alerts}".strip()
@@ -74,7 +75,7 @@ def _reasons_to_look(images: Table) -> dict[int, str]:
         if np.isfinite(values).sum() >= 5:
             usual = np.nanmedian(values)
             spread = max(1.48 * np.nanmedian(abs(values - usual)), 0.03 * usual)
-            for row in np.flatnonzero(abs(values - usual) > _ODD_DEVIATIONS * spread):
+            for row in np.flatnonzero(abs(values - usual) > _ODD_DEVIATIONS * spread).tolist():
                 reasons.setdefault(row, f"Its {what} is far from that of the other photos.")
     return reasons
 

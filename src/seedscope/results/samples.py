@@ -91,7 +91,7 @@ def load_samples(path: Path) -> Samples:
 @lru_cache(maxsize=2)
 def _load(path: Path, _version: int) -> Samples:
     known = [*_FILE_COLUMNS, *_ID_COLUMNS]
-    table = read_table(path, optional={column: () for column in known})
+    table = read_table(path, optional=dict.fromkeys(known, ()))
     file, first = table.find(*_FILE_COLUMNS), next(iter(table.columns))
     named = [column for name in _ID_COLUMNS if (column := table.find(name))]
     keys, faults = {}, []

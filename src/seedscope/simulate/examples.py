@@ -62,7 +62,7 @@ def _sheet(folder: Path) -> None:
     draw_ellipses(page, centres_mm * px_per_mm, axes_px, rng.uniform(0, 3, 20), (0.45, 0.12, 0.1))
     for number, fill in enumerate((0.98, 0.88, 0.8)):
         view = View((900, 1200), 10 * number, 70 * number, 3 * number, fill, k1=0.02)
-        pixels = photograph(view.capture(page) * np.float32([0.92, 0.87, 0.78]), rng)
+        pixels = photograph(view.capture(page) * np.array([0.92, 0.87, 0.78], np.float32), rng)
         save_photo(folder / "sheet" / f"beans-{number + 1}.jpg", pixels)
 
 

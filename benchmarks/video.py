@@ -2,7 +2,8 @@
 
     python benchmarks/video.py [accuracy] [photos] [speed] [memory]
 
-With no argument it measures speed. `accuracy` needs the packages `trackeval` and `trackers`,
+With no argument it measures speed; the other parts take minutes.
+`accuracy` needs the packages `trackeval` and `trackers`,
 which bring a second OpenCV: install them in an environment of their own. `photos` needs the
 labelled photos in ../shared/data.
 """
@@ -17,8 +18,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
-from rich.console import Console
-from rich.table import Table
 
 from seedscope import analyse
 from seedscope.analyses.video import VideoCounter
@@ -202,8 +201,6 @@ def memory(frames: int = 100_000) -> Iterator[list]:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (accuracy, photos, speed, memory)}
     for name in sys.argv[1:] or ["speed"]:
-        header, *rows = parts[name]()
-        table = Table(*header, title=f"{name}, on {cores()} cores")
-        for row in rows:
-            table.add_row(*map(str, row))
-        Console(width=120).print(table)
+        print(f"\n{name}, on {cores()} cores\n")
+        for row in parts[name]():
+            print("|", " | ".join(map(str, row)), "|", flush=True)

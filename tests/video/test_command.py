@@ -121,5 +121,6 @@ def test_wrong_calls_and_bad_files_cost_no_earlier_results(cli, shots, tmp_path)
 
 
 def test_the_real_conveyor_gives_ten_unbroken_tracks(real_data):
-    seeds = analyse_video(real_data / "look" / "video" / "conveyor.mp4", Settings()).tables["seeds"]
+    video = real_data / "look" / "video" / "conveyor.mp4"
+    seeds = analyse_video(video, Settings()).tables["seeds"]
     assert len(seeds["track"]) in (10, 11)

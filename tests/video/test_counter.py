@@ -10,6 +10,7 @@ import pytest
 from seedscope import SeedscopeError, Settings, UsageError, VideoCounter
 from seedscope.analyses.video.totals import MAX_INTERVALS, Moments, Rate
 from seedscope.classify.teaching import Examples, teach
+from seedscope.measure.edges import snap
 from seedscope.measure.shape import measure_shapes
 from seedscope.simulate.belts import belt, film
 from seedscope.simulate.samples import render_sample
@@ -91,10 +92,11 @@ def test_a_disc_gives_the_scale_and_a_zoom_is_noticed():
 
 
 def test_classes_are_voted_and_totalled(tmp_path):
-    strip, frames = passing({"paddy": 28, "wheat": 14})
-    lot = Examples(strip.pixels, strip.outlines, list(strip.names), None)
+    strip, path = belt({"paddy": 28, "wheat": 14}, size_px=VIEW)
+    lot = Examples(strip.pixels, snap(strip.pixels, strip.outlines), list(strip.names), None)
     teach([lot], model := tmp_path / "two.classes")
-    result = count(frames, classes=model)
+    shots = film(strip.pixels, strip.outlines, path, VIEW, exposure=0)
+    result = count((shot.pixels for shot in shots), classes=model)
     assert result.summary["count_paddy"] > result.summary["count_wheat"] > 0
     assert result.tables["rate"]["count_wheat"].sum() == result.summary["count_wheat"]
 

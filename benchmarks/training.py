@@ -15,10 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.optimize import curve_fit
+from scipy.special import expit
 
 from seedscope import Settings
 from seedscope.analyses.common import find
-from seedscope.detect import load_detector
+from seedscope.detect import head, load_detector
 from seedscope.evaluate.cost import count_flops, count_parameters
 from seedscope.evaluate.matching import pair
 from seedscope.images import read_frame, read_photo
@@ -26,7 +28,7 @@ from seedscope.labels import coco
 from seedscope.labels.datasets import read_dataset
 from seedscope.labels.shapes import LabelledPhoto, Shape
 from seedscope.learn.designs import CPU_WIDTHS, Design
-from seedscope.learn.export import save_model
+from seedscope.learn.export import load_network, save_model
 from seedscope.learn.finetune import fine_tune, scores_of
 from seedscope.learn.loop import Trainer
 from seedscope.learn.network import Network
@@ -43,6 +45,27 @@ def train(name, pool, seconds, model):
     list(trainer.rounds(lambda rng: scene_batch(pool, rng, 4), seconds / 4))
     save_model(trainer.averaged, model)
     model.with_suffix(".steps").write_text(str(trainer.step))
+
+
+@torch.no_grad()
+def calibrated(model, pool):
+    """A copy whose score is the chance that a peak on a simulated scene is an object.
+
+    After so short a training, all scores would lie under the detector's cut-off.
+    """
+    network, rng, logits, true = load_network(model), np.random.default_rng(0), [], []
+    for _ in range(8):
+        batch = scene_batch(pool, rng)
+        said = network(batch.pixels)[:, head.SCORE]
+        peaks = ((said == torch.max_pool2d(said, 3, 1, 1)) & (said > -3)).flatten()
+        on_core = torch.zeros_like(peaks).index_put((batch.cells,), batch.score > 0.5)
+        logits += said.flatten()[peaks].tolist()
+        true += on_core[peaks].tolist()
+    (gain, shift), _ = curve_fit(lambda x, a, b: expit(a * x + b), logits, true, (1, 0))
+    network.head.weight[head.SCORE] *= gain
+    network.head.bias[head.SCORE] = gain * network.head.bias[head.SCORE] + shift
+    save_model(network, path := model.with_suffix(".calibrated"))
+    return path
 
 
 def score(model, folder, most):
@@ -89,6 +112,7 @@ def compare_networks(args):
         model = args.work / f"{name}-{args.seconds:g}.onnx"
         if not model.with_suffix(".steps").exists():
             train(name, pool, args.seconds, model)
+        model = calibrated(model, pool)
         errors, f1 = np.transpose([score(model, folder, args.photos) for folder in args.sets])
         print(
             f"| `{name}` | {width:g} | {count_parameters(model) / 1e6:.2f} M "

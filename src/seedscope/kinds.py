@@ -43,9 +43,7 @@ def with_labels(outlines: Outlines, names: Sequence[str], chances: np.ndarray) -
     of_kind = np.eye(len(Kind), dtype=np.float32)[[kind_of(name) for name in names]]
     named = of_kind.any(axis=0)
     kinds = np.where(named, (outlines.kinds @ named)[:, None] * (chances @ of_kind), outlines.kinds)
-    # What looks like a disc may yet prove to be a round seed.
-    named[[Kind.SEED, Kind.BROKEN, Kind.DISC]] = True
-    known = named[kinds.argmax(axis=1)]
+    known = named[Kind.FOREIGN] | (kinds[:, Kind.FOREIGN] <= 0.5)
     return replace(
         outlines,
         kinds=kinds,

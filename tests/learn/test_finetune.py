@@ -49,9 +49,7 @@ def dataset(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tuned(dataset, tmp_path_factory):
     model = tmp_path_factory.mktemp("tuned") / "model.onnx"
-    return model, fine_tune(
-        dataset, model, TrainingOptions(minutes=0.1), clock=seconds_a_step(0.25)
-    )
+    return model, fine_tune(dataset, model, TrainingOptions(minutes=0.1), clock=seconds_a_step(0.5))
 
 
 def test_three_photos_with_boxes_teach_the_classes_and_keep_the_outlines(tuned):
@@ -67,16 +65,22 @@ def test_three_photos_with_boxes_teach_the_classes_and_keep_the_outlines(tuned):
     assert [path.name for path in model.parent.iterdir()] == ["model.onnx"]
 
 
+def test_a_mix_is_named_by_the_model_even_in_a_pure_lot_with_stones(tuned):
+    lot = render_sample(
+        {"bean": 8, "stone": 2}, size_px=(384, 288), mm_per_px=0.25, ground=(0.7,) * 3
+    )
+    summary = analyse(lot.pixels, Settings(job="mix", model=tuned[0])).summary
+    assert summary["count_bean"] == pytest.approx((lot.names == "bean").sum(), abs=2)
+
+
 def test_the_8_bit_model_agrees_with_its_pytorch_original(tuned):
     pixels = sample(9).pixels
-    exported = load_detector(tuned[0]).cells(pixels)
+    exported = load_detector(tuned[0]).detector.cells(pixels)
     original = load_network(tuned[0])(torch.from_numpy(pixels[None]))[0].detach().numpy()
     on_seeds = original[head.SCORE] > 0
     exported, original = exported[:, on_seeds], original[:, on_seeds]
     assert np.abs(sigmoid(exported[head.SCORE]) - sigmoid(original[head.SCORE])).mean() < 0.05
     assert np.abs(exported[head.SHAPE] - original[head.SHAPE]).mean() < 0.03
-    labels = [cells[head.CHANNELS :].argmax(axis=0) for cells in (exported, original)]
-    assert (labels[0] == labels[1]).mean() > 0.97
 
 
 def test_an_interrupted_run_goes_on_to_the_same_model(dataset, tmp_path):

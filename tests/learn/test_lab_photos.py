@@ -32,12 +32,14 @@ def test_boxes_teach_the_outlines_of_seeds_and_not_those_of_boxes(sample, detect
     assert np.abs(photo.outlines.ellipses.axes / seeds.ellipses.axes - 1).mean() > 0.25
 
 
-def test_a_coin_and_stones_are_kept_but_an_unlabelled_seed_is_not(sample):
-    photo = boxed(sample.outlines[sample.names == "paddy"].points[1:], (600, 450))
-    kinds = targets_for(photo, sample.pixels, sample.outlines, ["paddy"]).kind
-    assert np.bincount(kinds).tolist() == [len(photo.shapes), 0, 2, 1]
+def test_a_coin_is_kept_and_other_unlabelled_objects_become_foreign_matter(sample):
+    seeds = sample.outlines[sample.names == "paddy"]
+    photo, doubled = boxed(seeds.points[1:], (600, 450)), seeds[1:2].moved(shift=2)
+    detected = Outlines.join([sample.outlines, doubled])
+    kinds = targets_for(photo, sample.pixels, detected, ["paddy"]).kind
+    assert np.bincount(kinds).tolist() == [len(photo.shapes), 0, 3, 1]
     # With a class for them, the lab has said where the stones are.
-    kinds = targets_for(photo, sample.pixels, sample.outlines, ["paddy", "stone"]).kind
+    kinds = targets_for(photo, sample.pixels, detected, ["paddy", "stone"]).kind
     assert Kind.FOREIGN not in kinds
 
 
@@ -60,7 +62,7 @@ def test_the_outlines_of_a_window_lie_on_its_pixels(tmp_path):
     ]
     assert len(windows) > 10
     for window in windows:
-        bright = window.pixels[..., 1] > 150
+        bright = window.pixels[..., 1] > 0.75 * window.pixels[..., 1].max()
         centre = np.argwhere(bright).mean(axis=0)[::-1] + 0.5
         np.testing.assert_allclose(window.outlines.ellipses.centre[0], centre, atol=0.4)
         assert (window.owner[bright] == 0).mean() > 0.97

@@ -21,30 +21,23 @@ def test_a_published_network_comes_near_its_published_size(name, published):
 @pytest.mark.parametrize("name", CPU_WIDTHS)
 def test_an_exported_model_agrees_with_its_original_and_can_be_trained_again(tmp_path, name):
     torch.manual_seed(0)
-    network = Network(Design(name, CPU_WIDTHS[name] / 2, ("rye", "vetch")))
+    network = Network(Design(name, CPU_WIDTHS[name] / 2))
     pixels = torch.randint(256, (1, 96, 160, 3), dtype=torch.uint8)
     # With fresh batch statistics the signal fades, and anything would agree.
     torch.optim.swa_utils.update_bn([pixels], network)
     with torch.no_grad():
         expected = network.eval()(pixels).numpy()
-    assert expected.shape == (1, head.CHANNELS + 2, 24, 40)
+    assert expected.shape == (1, head.CHANNELS, 24, 40)
     assert expected.std(axis=(2, 3)).min() > 0.005
 
     save_model(network, tmp_path / "model")
     detector = load_detector(tmp_path / "model")
     [exported] = detector.session.run(None, {"pixels": pixels.numpy()})
     np.testing.assert_allclose(exported, expected, atol=1e-3)
-    assert detector.labels == ("rye", "vetch")
 
     again = load_network(tmp_path / "model")
     assert again.design == network.design
     assert np.abs(again(pixels).detach().numpy() - expected).mean() < 0.005
-
-
-def test_a_lone_class_needs_no_layers_of_its_own(tmp_path):
-    save_model(Network(Design(width=0.25, labels=("rye",))), tmp_path / "model")
-    cells = load_detector(tmp_path / "model").cells(np.zeros((32, 32, 3), np.uint8))
-    assert (len(cells), cells[-1].any()) == (head.CHANNELS + 1, False)
 
 
 def test_an_unknown_network_is_refused_with_the_known_ones():

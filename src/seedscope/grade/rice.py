@@ -9,6 +9,7 @@ from seedscope.grade.rates import BROKEN_SIZES
 
 _CHALK_WHITENESS, _TRANSLUCENT_RANK = 0.17, 0.35
 """Chalk is so much whiter than the lot's clearer kernels."""
+_RIM = 0.28
 _DARK_GROUND = 0.25
 """On a ground that is not this much darker than the kernels, a clear one is as white as chalk."""
 
@@ -21,7 +22,9 @@ def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.nd
     stained = (yellower > 0.2) | (redder > 0.15) | (lot.level < -0.6) | spotted
     contrast = np.median((surface.level - surface.ground)[lot.usual])
     judged = rice & ~unhulled & (lot.bed or contrast > _DARK_GROUND)
-    chalk = np.where(judged, 100 * lot.white_share(_CHALK_WHITENESS, _TRANSLUCENT_RANK), np.nan)
+    inner = lot.white_share(_CHALK_WHITENESS, _TRANSLUCENT_RANK)
+    # The rim, where the ground shows through, is not read. Chalk reaches it last.
+    chalk = np.where(judged, 100 * ((1 - _RIM) * inner + _RIM * inner**3), np.nan)
     names = np.select(
         [~rice, unhulled, stained, chalk >= 50], ["", "unhulled", "discoloured", "chalky"], "none"
     )

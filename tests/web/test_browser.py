@@ -94,7 +94,7 @@ def test_sign_in_upload_correct_and_find_the_correction_in_the_export(
     assert lengths == sorted(lengths) != lengths[::-1]
 
     page.goto(batch_url)
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Export", exact=True).click()
     page.get_by_role("button", name="Make export").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download all").click()

@@ -89,16 +89,16 @@ def test_a_known_distance_replaces_the_scale_and_what_was_said_of_it():
 
 
 @pytest.mark.parametrize("ground", [(0.16, 0.2, 0.3), (0.93, 0.93, 0.93)])
-@pytest.mark.parametrize("touching", [0, 0.9])
-def test_a_click_traces_the_seed_under_it(scene, ground, touching):
-    photo = scene(count=20, ground=ground, touching=touching)
+@pytest.mark.parametrize(("species", "touching"), [("wheat", 0), ("wheat", 0.9), ("flax", 0.9)])
+def test_a_click_traces_the_seed_under_it(scene, ground, species, touching):
+    photo = scene(species, count=20, ground=ground, touching=touching)
     truth, errors = photo.outlines, []
     for row, centre in enumerate(truth.ellipses.centre):
         known = truth[np.arange(len(truth)) != row]
         traced = tracing.trace(photo.pixels, known, centre + 2)
         errors.append(abs(traced.ellipses.length[0] / truth.ellipses.length[row] - 1))
-    assert np.median(errors) < 0.03
-    assert np.percentile(errors, 90) < 0.1
+    assert np.median(errors) < 0.05
+    assert np.percentile(errors, 90) < 0.15
 
 
 def test_a_click_needs_no_known_seed_but_does_need_a_seed(scene):

@@ -11,12 +11,15 @@ from seedscope.outlines import Outlines, resample, unit_circle
 
 _WINDOW_PX = 160
 """Side of the resized window in which a seed is traced."""
+_LEAST_CONTRAST = 12
+_SHADOW = 0.7
+"""Lightness of the ground in a seed's shadow, which must not pass for part of the seed."""
 _MASK_PX = 400
 """Longer side of the mask on which outlines are cut and joined."""
 
 
 def trace(pixels: np.ndarray, known: Outlines, click: np.ndarray) -> Outlines:
-    """The patch of the click's colour, less the known seeds, snapped to its edge."""
+    """What stands out from the ground at the click, less the known seeds, snapped to its edge."""
     height, width = pixels.shape[:2]
     typical = np.median(known.ellipses.length) if len(known) else max(height, width) / 50
     for reach in typical * np.array([1.25, 2.5, 5, 10]):
@@ -92,20 +95,28 @@ def _patch(
     if not free[middle, middle]:
         return None
 
-    seed = np.median(lab[middle - 3 : middle + 4, middle - 3 : middle + 4], axis=(0, 1))
+    at_click = (slice(middle - 3, middle + 4),) * 2
+    seed = np.median(lab[at_click], axis=(0, 1))
     to_seed = np.linalg.norm(lab - seed, axis=2)
     ground = np.median(lab[free & (to_seed >= np.median(to_seed[free]))], axis=0)
-    if np.linalg.norm(seed - ground) < 12:
+    if np.linalg.norm(seed - ground) < _LEAST_CONTRAST:
         return None
-    like_seed = (to_seed < np.linalg.norm(lab - ground, axis=2)) & free
+    off = lab - ground
+    coloured = np.linalg.norm(seed[1:] - ground[1:]) > _LEAST_CONTRAST / 2
+    if coloured or seed[0] < _SHADOW * ground[0] - _LEAST_CONTRAST:
+        off[..., 0] -= np.clip(off[..., 0], (_SHADOW - 1) * ground[0], 0)
+    contrast = np.linalg.norm(off, axis=2)
     # The opening cuts the threads that run along known neighbours' edges.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-    opened = cv2.morphologyEx(like_seed.astype(np.uint8), cv2.MORPH_OPEN, disc)
-    patches = cv2.connectedComponents(opened, connectivity=4)[1]
-    patch = (patches == patches[middle, middle]) & (opened > 0)
-    if not patch.any() or patch[[0, -1]].any() or patch[:, [0, -1]].any():
-        return None
-    return _contour(patch.astype(np.uint8))
+    # The lower share takes in a seed's dim end, and the higher one copes with a mottled ground.
+    for share in (0.3, 0.5):
+        like_seed = (contrast > share * np.median(contrast[at_click])) & free
+        opened = cv2.morphologyEx(like_seed.astype(np.uint8), cv2.MORPH_OPEN, disc)
+        patches = cv2.connectedComponents(opened, connectivity=4)[1]
+        patch = (patches == patches[middle, middle]) & (opened > 0)
+        if patch.any() and not patch[[0, -1]].any() and not patch[:, [0, -1]].any():
+            return _contour(patch.astype(np.uint8))
+    return None
 
 
 def _mask(outlines: Outlines) -> tuple[np.ndarray, np.ndarray, float]:

@@ -41,7 +41,7 @@ def with_labels(outlines: Outlines, names: Sequence[str], chances: np.ndarray) -
     Foreign matter stays what it is, with no label, unless a class stands for it.
     """
     of_kind = np.eye(len(Kind), dtype=np.float32)[[kind_of(name) for name in names]]
-    named = of_kind.any(axis=0)
+    named = of_kind.sum(axis=0) > 0
     kinds = np.where(named, (outlines.kinds @ named)[:, None] * (chances @ of_kind), outlines.kinds)
     known = named[Kind.FOREIGN] | (kinds[:, Kind.FOREIGN] <= 0.5)
     return replace(

@@ -136,9 +136,8 @@ class ForeignDetector:
 def _one_box_a_seed(corners: np.ndarray, score: np.ndarray) -> np.ndarray:
     """The rows that are left after NMS over all classes, and after merging close centres."""
     sides = corners[:, 2:] - corners[:, :2]
-    rows = np.array(
-        cv2.dnn.NMSBoxes(np.hstack([corners[:, :2], sides]), score, 0, NMS_OVERLAP), int
-    )
+    boxes = np.hstack([corners[:, :2], sides]).tolist()
+    rows = np.array(cv2.dnn.NMSBoxes(boxes, score.tolist(), 0, NMS_OVERLAP), np.intp)
     centres = (corners[:, :2] + sides / 2)[rows]
     close = KDTree(centres).query_ball_point(centres, MERGE_WITHIN * sides[rows].min(axis=1))
     keep = np.ones(len(rows), bool)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope import plots
+from seedscope.result import Summary
 from seedscope.results.rows import table_of
 from seedscope.results.section import Section
 
@@ -68,7 +69,9 @@ def agreement_sections(
         plots.scatter(yours, found, f"Your {trait}", f"Found {trait}", diagonal=True)
         for trait, (yours, found) in columns.items()
     ]
-    figures = [{"trait": trait, **agreement(*both)} for trait, both in columns.items()]
+    figures: list[Summary] = [
+        {"trait": trait, **agreement(*both)} for trait, both in columns.items()
+    ]
     return [
         Section(
             title, " ".join(notes), plots=scatters, table=table_of(figures), save_as="agreement"

@@ -10,7 +10,7 @@ import numpy as np
 
 from seedscope.errors import UsageError
 from seedscope.evaluate.agreement import Pair, agreement_sections, repeatability
-from seedscope.result import Table
+from seedscope.result import Summary, Table
 from seedscope.results.rows import table_of
 from seedscope.results.samples import Samples
 from seedscope.results.saved import SavedRun
@@ -144,7 +144,7 @@ def repeatability_sections(
     images: Table, samples: Sequence[str], notes: Sequence[str]
 ) -> list[Section]:
     """Nothing unless some sample has two photos."""
-    rows = []
+    rows: list[Summary] = []
     in_mm = np.isfinite(_column(images, "length_mm")).any()
     for trait in TRAITS if in_mm else [trait.replace("_mm", "_px") for trait in TRAITS]:
         values = defaultdict(list)

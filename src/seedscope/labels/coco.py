@@ -17,8 +17,8 @@ from seedscope.labels.shapes import LabelledPhoto, Shape
 
 def read(folder: Folder) -> list[LabelledPhoto]:
     files = map(folder.read, folder.ending(".json"))
-    files = (file for file in files if '"annotations"' in file.text and '"images"' in file.text)
-    return [photo for file in files for photo in _photos(folder, file)]
+    ours = (file for file in files if '"annotations"' in file.text and '"images"' in file.text)
+    return [photo for file in ours for photo in _photos(folder, file)]
 
 
 def _photos(folder: Folder, file: LabelFile) -> list[LabelledPhoto]:
@@ -80,7 +80,7 @@ def _traced(runs: dict[str, Any]) -> list[np.ndarray]:
 def write(root: Path, photos: Sequence[LabelledPhoto]) -> None:
     """Add photos in root/images to root/annotations.json, in place of any of the same name."""
     path = root / "annotations.json"
-    content = {"images": [], "annotations": [], "categories": []}
+    content: dict[str, list[Any]] = {"images": [], "annotations": [], "categories": []}
     if path.exists():
         content = Folder(root).read(path).json()
 

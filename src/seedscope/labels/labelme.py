@@ -58,7 +58,7 @@ def write_file(path: Path, photo: LabelledPhoto) -> None:
         }
         for shape in photo.shapes
     ]
-    content = {
+    content: dict[str, Any] = {
         "version": "5.0.0",
         "flags": {},
         "shapes": shapes,

@@ -96,7 +96,7 @@ def fine_tune(
 
         progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
         plain, new = work / "plain.onnx", work / "new.onnx"
-        _export(rounds.best_network(), lessons, plain)
+        _export(rounds.kept_network(), lessons, plain)
         trained = load_detector(plain)
         sightings = [Sighting.of(photo, trained, classes) for photo in learn if len(classes) > 1]
         new.write_bytes(with_labeller(plain, fit_labeller(sightings, classes)))

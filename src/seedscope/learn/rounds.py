@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,7 +24,7 @@ class Rounds:
     def __init__(self, trainer: Trainer, lessons: Lessons, work: Path, *, stop_early: bool) -> None:
         self._trainer, self._lessons, self._stop_early = trainer, lessons, stop_early
         self._file = work / "rounds.pt"
-        saved = {"rounds": [], "best": {}}
+        saved: dict[str, Any] = {"rounds": [], "best": {}}
         if self._file.exists():
             saved = torch.load(self._file, map_location="cpu", weights_only=True)
         self.done = [Round(*row) for row in saved["rounds"]]
@@ -43,7 +44,7 @@ class Rounds:
         while not self._stalled() and (losses := next(rounds, None)):
             yield self._judge(sum(losses.values()))
 
-    def best_network(self) -> Network:
+    def kept_network(self) -> Network:
         network = Network(self._trainer.network.design)
         network.load_state_dict(self._best)
         return network.eval()

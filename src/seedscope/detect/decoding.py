@@ -68,10 +68,15 @@ def without_doubles(outlines: Outlines, rank: np.ndarray) -> np.ndarray:
     unlike = np.linalg.norm(code[first] - code[second], axis=1)
     sure = np.minimum(outlines.score[first], outlines.score[second]) > 0.55
     double = (radii < _SAME_OBJECT) & ~(sure & (radii + 0.6 * unlike > _SAME_OBJECT))
-    pairs = np.stack([first[double], second[double]], axis=1)
+    return suppress(first[double], second[double], rank)
+
+
+def suppress(first: np.ndarray, second: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """A mask without the lower ranking of each pair, unless the higher one has itself gone."""
+    pairs = np.stack([first, second], axis=1)
     place = np.argsort(np.argsort(-rank, kind="stable"))
     pairs = np.take_along_axis(pairs, place[pairs].argsort(axis=1), axis=1)
-    keep = np.ones(len(outlines), bool)
+    keep = np.ones(len(rank), bool)
     for better, worse in pairs[place[pairs[:, 0]].argsort()].tolist():
         if keep[better]:
             keep[worse] = False

@@ -9,7 +9,7 @@ import onnxruntime
 
 from seedscope.detect.context import in_context
 from seedscope.detect.detection import Detection
-from seedscope.detect.joining import join_parts
+from seedscope.detect.joining import join_parts, without_overlaps
 from seedscope.detect.merging import merge
 from seedscope.detect.plants import LEAST_GRAIN_SCORE, detect_plants
 from seedscope.detect.pyramid import Pyramid
@@ -45,7 +45,9 @@ class OutlineDetector:
         if scales:  # this may be any small part of a frame, with nothing to compare
             outlines = outlines[outlines.score >= least_score]
         else:
-            outlines = in_context(pixels, join_parts(pixels, outlines), least_score)
+            outlines = in_context(
+                pixels, without_overlaps(join_parts(pixels, outlines)), least_score
+            )
         return Detection(outlines, (views[0].scale,), views[0].stalks)
 
     def cells(self, pixels: np.ndarray) -> np.ndarray:

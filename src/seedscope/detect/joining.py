@@ -1,4 +1,4 @@
-"""One outline for a long or waisted seed that the network took for two that overlap."""
+"""One outline for a long, waisted or creased seed that the network took for two that overlap."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from seedscope.detect.decoding import centres_inside
+from seedscope.detect.decoding import centres_inside, suppress
 from seedscope.detect.looks import Looks, distance
-from seedscope.outlines import Outlines, resample
+from seedscope.outlines import Outlines, resample, unit_circle
 
 _DEEP = 1.75
 """Centres nearer than this, in radii, overlap too far to be seeds that only touch."""
 _SAME_COLOUR = 25
+_MOST_SHARED = 0.55
+_DISC = np.vstack([unit_circle(12) * np.sqrt(ring / 6) for ring in (1, 3, 5)])
+"""Points spread evenly over the unit circle's area."""
 _MOST_PARTS = 3
 _CANVAS_PX = 160
 
@@ -30,7 +33,8 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     if not len(first):
         return outlines
     looks = Looks.of(pixels, outlines)
-    alike = distance(looks.colour[first], looks.colour[second]) < _SAME_COLOUR
+    shared = _shared(outlines, first, second) + _shared(outlines, second, first)
+    alike = distance(looks.colour[first], looks.colour[second]) < _SAME_COLOUR * (1 + shared)
     free = (outlines.score > 0.6) & (np.bincount(first[alike], minlength=len(outlines)) == 0)
     usual = looks.usual(free)
     groups = [rows for rows in _groups(first[alike], second[alike]) if usual[rows].min() < 0.7]
@@ -46,6 +50,21 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
         if usual[whole] > min(usual[rows].min() + 0.3, usual[rows].max() - 0.6):
             keep[whole], keep[rows] = True, False
     return both[keep]
+
+
+def without_overlaps(outlines: Outlines) -> Outlines:
+    """Two objects cannot both be in full view in one place, so the less sure one goes."""
+    first, second, _ = centres_inside(outlines.ellipses, 1.0)
+    shown = np.minimum(outlines.visible[first], outlines.visible[second]) > 0.72
+    clash = shown & (_shared(outlines, first, second) > _MOST_SHARED)
+    return outlines[suppress(first[clash], second[clash], outlines.score)]
+
+
+def _shared(outlines: Outlines, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The share of each second ellipse that lies in the first."""
+    shape, centre = outlines.ellipses.shape, outlines.ellipses.centre
+    spots = _DISC @ shape[second] + (centre[second] - centre[first])[:, None]
+    return (np.linalg.norm(spots @ np.linalg.inv(shape[first]), axis=2) < 1).mean(axis=1)
 
 
 def _groups(first: np.ndarray, second: np.ndarray) -> list[list[int]]:

@@ -14,7 +14,18 @@ def random_light(rng: Rng, back_lit: bool = False) -> Light:
         return Light(
             shading=0.2, shadow=0, occlusion=rng.uniform(0, 0.1), gain=log_uniform(rng, 0.04, 0.6)
         )
-    x, y = rotation(rng.uniform(0, 2 * np.pi))[:, 0] * rng.uniform(0, 1.2) ** 1.5
+    heading = rotation(rng.uniform(0, 2 * np.pi))[:, 0]
+    if rng.random() < 0.25:  # a window: half of each seed is dark, and so is its long shadow
+        x, y = heading * rng.uniform(0.7, 1.7)
+        return Light(
+            direction=(float(x), float(y)),
+            shading=rng.uniform(0.5, 0.95),
+            shadow=rng.uniform(0.5, 0.95),
+            softness=log_uniform(rng, 0.2, 1),
+            occlusion=rng.uniform(0.4, 0.95),
+            gain=rng.uniform(0.7, 1),
+        )
+    x, y = heading * rng.uniform(0, 1.2) ** 1.5
     # Diffuse light, and seeds that glow from within, leave almost no relief to go by.
     relief = rng.uniform(0.05, 0.5) if rng.random() < 0.4 else 1
     return Light(

@@ -139,7 +139,7 @@ def random_species(rng: Rng) -> Species:
 
 def _any_species(rng: Rng) -> Species:
     if rng.random() < 0.45:
-        often = {"paddy": 4, "milled rice": 4, "peanut": 2.5}
+        often = {"paddy": 4, "milled rice": 4, "wheat": 3, "peanut": 2.5}
         crop = SPECIES[pick(rng, dict.fromkeys(SPECIES, 1.0) | often)]
         tinted = np.array(crop.colour) * rng.normal(1, 0.1) * rng.normal(1, 0.04, 3)
         return replace(

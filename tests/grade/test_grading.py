@@ -60,7 +60,7 @@ def test_whole_broken_and_foreign_are_told_apart(grain):
 def test_pieces_alone_do_not_become_the_yardstick(grain):
     result, _ = grade(render({f"broken {grain}": 60}))
     assert result.summary["broken_percent_area"] > 85
-    assert "No whole kernels" in result.messages[0]
+    assert "Hardly any kernels are whole" in result.messages[0]
 
 
 def test_a_few_kernels_among_pieces_are_the_yardstick():

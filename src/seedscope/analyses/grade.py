@@ -104,7 +104,7 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
         messages.append("There is no scale, so --kernel-length-mm was not used.")
     if sorting.yardstick.assumed:
         messages.append(
-            "No whole kernels were found, so their length is assumed from the width of the pieces. "
+            "Hardly any kernels are whole, so their length is assumed from the pieces' width. "
             "For exact size classes, give a scale and --kernel-length-mm."
         )
     return Graded(table, facts, tuple(messages))

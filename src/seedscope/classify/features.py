@@ -75,7 +75,7 @@ def describe_seeds(
         if mirrors is not None:
             for cutout, mirror in zip(cutouts, mirrors[start:], strict=False):
                 cutout[:] = np.flip(cutout, MIRRORS[mirror])
-        flipped = (np.flip(cutouts, [axis + 1 for axis in axes]) for axes in MIRRORS[:views])
+        flipped = (np.flip(cutouts, tuple(axis + 1 for axis in axes)) for axes in MIRRORS[:views])
         seen = sum(network(images) for images in flipped) / views
         shapes = _shapes(np.array([patch.points for patch in batch]))
         parts.append(np.hstack([seen, _colours(cutouts), shapes], dtype=np.float32))

@@ -112,16 +112,18 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
             if about["version"] > VERSION:
                 raise UsageError(f"{path} was made by a later Seedscope. Update Seedscope.")
             head, calibration = (
-                kind(
-                    **{field.name: stored[field.name].astype(np.float32) for field in fields(kind)}
-                )
+                {field.name: stored[field.name].astype(np.float32) for field in fields(kind)}
                 for kind in (Head, Calibration)
             )
             height, width = about["size"]
             network = FeatureNetwork(stored["network"].tobytes(), (height, width))
         checksum = hashlib.sha256(content).hexdigest()
         names = tuple(map(str, about["names"]))
-        return _tried(ClassModel(names, network, about["views"], head, calibration, checksum))
+        return _tried(
+            ClassModel(
+                names, network, about["views"], Head(**head), Calibration(**calibration), checksum
+            )
+        )
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:

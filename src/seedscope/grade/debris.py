@@ -83,7 +83,7 @@ def _is_debris(patch: Patch, scene: Scene, owners: np.ndarray) -> bool:
 
 
 def _grain_like(colours: np.ndarray) -> np.ndarray:
-    return (abs(colours) < _GRAIN_LIKE).all(axis=-1)
+    return np.asarray((abs(colours) < _GRAIN_LIKE).all(axis=-1))
 
 
 def _off_ground(scene: Scene, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

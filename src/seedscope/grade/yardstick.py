@@ -24,7 +24,7 @@ class Yardstick(NamedTuple):
     bluntness: float = _USUAL_BLUNTNESS
     """The width of its blunter end, as in `end_widths`."""
     assumed: bool = False
-    """No whole kernels were seen, so this is a usual kernel of the pieces' width."""
+    """Too few whole kernels were seen, so this is a usual kernel of the pieces' width."""
 
 
 def break_evidence(ends: np.ndarray, aspect_ratio: np.ndarray) -> np.ndarray:
@@ -56,7 +56,7 @@ def find_yardstick(
     fit -= (np.log(_ASPECTS / _USUAL_ASPECT) / _ASPECT_SD) ** 2 / 2
     share, best = np.unravel_index(fit.argmax(), fit.shape)
     wholeness = _WHOLE_SHARES[share] * as_whole[best] / density[share, best]
-    # A small peak whose members look like pieces is only the longest pieces.
-    if wholeness.max() < 0.5 or (wholeness.mean() < 0.25 and wholeness @ evidence > 0):
+    # A tiny peak, or a small one whose members look like pieces, is only the longest pieces.
+    if wholeness.max() < 0.5 or wholeness.mean() < (0.25 if wholeness @ evidence > 0 else 0.05):
         return Yardstick(width * max(_USUAL_ASPECT, float(_ASPECTS[best])), assumed=True)
     return Yardstick(*np.average([lengths, ends[:, 1]], axis=1, weights=wholeness).tolist())

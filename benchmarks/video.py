@@ -135,7 +135,7 @@ def photos() -> Iterator[list]:
         yield [folder.name, truth["count"], found.summary["count"], count, error]
 
 
-def speed() -> Iterator[list]:
+def speed(frames: int = 240) -> Iterator[list]:
     """1080p at 60 frames a second, with about 200 paddy grains 30 px wide in view."""
     yield ["lengths a frame", "work", "frames/s", "CPU ms a frame", "latency ms: 50%, 95%, 99%"]
     load_detector()
@@ -144,7 +144,7 @@ def speed() -> Iterator[list]:
     loop = strip.pixels[:, 60:-60]
     loop = np.hstack([loop, loop[:, : FULL_HD[0]]])
     for lengths in (0.3, 1.5):
-        lefts = (np.arange(300) * lengths * 90).astype(int) % (loop.shape[1] - FULL_HD[0])
+        lefts = (np.arange(frames) * lengths * 90).astype(int) % (loop.shape[1] - FULL_HD[0])
         with tempfile.TemporaryDirectory() as scratch:
             video = Path(scratch, "belt.mp4")
             save_video(video, (loop[:, left : left + FULL_HD[0]] for left in lefts), fps=60)

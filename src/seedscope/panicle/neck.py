@@ -35,7 +35,8 @@ def find_neck(
     """
     width_px = plant.grain_width_px
     stem = evenly(smooth(route, width_px), width_px / _ROWS)
-    reached = plant.lookup(plant.grain_at >= 0, stem)
+    # A doubtful grain on the stem may be a stretch of the stem itself.
+    reached = plant.lookup(np.append(plant.grains.score > 0.6, False)[plant.grain_at], stem)
     reached[: _ROWS // 2] = False
     reached[nearest(stem, parting)] = True
     bare = min(int(reached.argmax()) + _ROWS, len(stem))
@@ -84,7 +85,7 @@ def _lowest_node(width: np.ndarray, pallor: np.ndarray) -> int | None:
     swollen = width / np.maximum(width_below, width_above) - 1
     paler = pallor - np.maximum(*_surroundings(pallor))
     node = np.maximum(swollen, 0) / _SWELLING + np.maximum(paler, 0) / _PALLOR
-    node[: _ROWS // 3] = 0
+    node[: _ROWS // 2 + 1] = 0  # the cut itself may be crushed and pale
     # A slanting cut widens too, so forks are looked for above it.
     start = 2 * _ROWS
     widening = width[start:] / np.minimum.accumulate(width_below[start:])

@@ -26,6 +26,7 @@ def with_cut_end(plant: Plant) -> Plant:
     end = ends[likeness.argmax()]
     elsewhere = np.hypot(*(ends - end).T) > _APART * plant.grain_width_px
     near = np.hypot(*(plant.grains.ellipses.centre - end).T) < _STEM_REACH * plant.grain_width_px
+    near |= np.linalg.norm(plant.grains.points - end, axis=2).min(axis=1) < plant.grain_width_px
     kept = ~near | (plant.grains.score >= _NO_STEM)
     grain_at = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[plant.grain_at]
     return replace(

@@ -55,7 +55,7 @@ class Viewer:
         """See the whole photo, or its parts that are near some (N, 2) points."""
         blocks = self.pyramid.blocks(scale)
         to_photo = self.pyramid.size / (blocks * head.GRID)
-        boxes = [(0, 0, *blocks)] if near is None else _boxes(near / to_photo, blocks)
+        boxes = [(0, 0, blocks[0], blocks[1])] if near is None else _boxes(near / to_photo, blocks)
         stalks = np.zeros(blocks[::-1] * 2 * _CELLS, np.uint8) if self.stalks else None
         found, traces = [], [np.empty((0, 4))]
         for window, core in (tile for box in boxes for tile in self._tiles(box)):

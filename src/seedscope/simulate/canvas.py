@@ -79,7 +79,7 @@ class Canvas:
             turn[:2, :2] = linear / np.hypot(*linear)
             relief = cv2.transform(relief, turn)
             if lift_px:
-                relief[..., 2] += paint[..., 3] * lift_px
+                relief[..., 2] = relief[..., 2] + paint[..., 3] * lift_px
             gain = np.full(4, sprite.opacity, np.float32)
             gain[:3] *= np.asarray(tint, np.float32)
             self._cover(window, paint * gain, relief, paint[..., 3], len(self) - 1)

@@ -65,7 +65,7 @@ def blank_page(px_per_mm: int, margin_mm: int = 15) -> np.ndarray:
     ]
     for box, levels in [*markers, *PATCHES]:
         (left, top), _, (right, bottom), _ = (box.corners * px_per_mm).astype(int)
-        page[top:bottom, left:right] = np.divide(levels, 255)
+        page[top:bottom, left:right] = np.asarray(levels) / 255
     return cv2.cvtColor(np.pad(page, margin_mm * px_per_mm, constant_values=1), cv2.COLOR_GRAY2RGB)
 
 

@@ -32,6 +32,9 @@ class Lot:
         sprites = [seed_sprite(species, width_px, rng, piece) for piece in pieces]
         return cls(sprites, species.size_spread, species.colour_spread)
 
+    def any_sprite(self, rng: Rng) -> Sprite:
+        return self.sprites[int(rng.integers(len(self.sprites)))]
+
 
 def pour(
     canvas: Canvas,
@@ -53,7 +56,7 @@ def pour(
     laid: list[tuple[np.ndarray, float, float]] = []
     fitted: list[int] = []
     for index, lot in enumerate(lots if len(places) else ()):
-        sprite = lot.sprites[rng.integers(len(lot.sprites))]
+        sprite = lot.any_sprite(rng)
         jitter = np.clip(rng.standard_normal(7), -2.5, 2.5)
         scale = np.exp(lot.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
         scale[1] *= 1 if rng.random() < 0.5 else -1
@@ -119,4 +122,4 @@ def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
         if inside and where[int(y), int(x)] and canvas.owner[int(y), int(x)] == GROUND:
             angle = heading + rng.normal(0, disorder) + np.pi * rng.integers(2)
             scale, tint = np.exp(rng.normal(0, (lot.size_spread * 0.7, lot.colour_spread)))
-            canvas.place(lot.sprites[rng.integers(len(lot.sprites))], (x, y), angle, scale, tint)
+            canvas.place(lot.any_sprite(rng), (x, y), angle, scale, tint)

@@ -17,6 +17,7 @@ from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.urls import reverse
 
 from seedscope.errors import UsageError
 from seedscope.web.access import setup_key
@@ -29,6 +30,7 @@ def serve(host: str, port: int, workers: int | None, *, browser: bool) -> None:
     if _schema_is_old():
         call_command("migrate", verbosity=0)
     call_command("clearsessions")
+    reverse("home")  # Loads every view now, so that the first visitor does not wait for that.
     server = waitress.create_server(get_wsgi_application(), sockets=[listener], **_options())
     address = _address(host, listener.getsockname()[1])
     with Crew(workers):

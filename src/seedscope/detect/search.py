@@ -55,16 +55,14 @@ def _look_closer(viewer: Viewer, views: list[View]) -> View | None:
     width = _commonest_width(views)
     if width is None:
         return None
-    for _ in range(3):
+    # A view that is already paid for may be further from the ideal.
+    for too_coarse, too_fine in ((0.15, 0.15), (0.3, 0.5), (0.4, 0.6)):
         scale = _working_width(views, width) / max(width, _SMALLEST_SEED_PX)
         view = min(views, key=lambda view: abs(np.log(view.scale / scale)))
-        if abs(np.log(view.scale / scale)) < 0.15:
+        if -too_coarse < np.log(view.scale / scale) < too_fine:
             break
         views.append(view := viewer.look(scale, _whereabouts(views, width)))
-        seen = _commonest_width([view])
-        if seen is None or -0.25 < np.log(seen / width) < 0.4:
-            break
-        width = seen
+        width = _commonest_width([view]) or width
     return view
 
 
@@ -72,10 +70,10 @@ def _working_width(views: list[View], width: float) -> float:
     """Seeds that lie apart need few pixels. Those that touch need more, to show the seams."""
     view = min(views, key=lambda view: abs(np.log(view.scale * width / _TOUCHING_PX)))
     ellipses = _seeds(view).ellipses
-    if view.scale * width < 2.5 or len(ellipses.area) < 3:
+    if view.scale * width < 3.2 or len(ellipses.area) < 3:
         return WORKING_WIDTH_PX
     touching = len(np.unique(np.concatenate(centres_inside(ellipses, 2.1)[:2])))
-    wanted = np.interp(touching / len(ellipses.area), (0.1, 0.4), (_APART_PX, _TOUCHING_PX))
+    wanted = np.interp(touching / len(ellipses.area), (0.15, 0.45), (_APART_PX, _TOUCHING_PX))
     # In a mix, the narrower species needs nearly as many.
     wanted *= np.clip(0.8 * width / np.quantile(ellipses.width, 0.15), 1, 1.35)
     longest = _LONGEST_PX * width / np.median(ellipses.length)

@@ -31,7 +31,9 @@ class Muon(torch.optim.Optimizer):
             momentum.lerp_(kernel.grad, 1 - _MOMENTUM)
             update = _orthogonal(kernel.grad.lerp(momentum, _MOMENTUM).flatten(1))
             kernel.mul_(1 - group["lr"] * group["weight_decay"])
-            kernel.sub_(update.view(kernel.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+            kernel.sub_(
+                update.view(kernel.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5
+            )
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

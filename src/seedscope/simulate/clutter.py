@@ -68,7 +68,15 @@ def _rim_shading(depth: np.ndarray, along: np.ndarray, rng: Rng) -> np.ndarray:
 def add_clutter(ground: np.ndarray, free: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
     """The ground with some clutter on it. What seeds cannot lie on is taken out of `free`."""
     image = cv2.convertScaleAbs(np.maximum(ground, 0), alpha=255)
-    weights = {_card: 5, _writing: 2.5, _scribbles: 2, _lines: 2.5, _dust: 5, _smudges: 2, _finger: 0.6}
+    weights = {
+        _card: 5,
+        _writing: 2.5,
+        _scribbles: 2,
+        _lines: 2.5,
+        _dust: 5,
+        _smudges: 2,
+        _finger: 0.6,
+    }
     for _ in range(rng.integers(1, 4)):
         taken = pick(rng, weights)(image, seed_px, rng)
         if taken is not None:

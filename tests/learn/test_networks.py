@@ -22,9 +22,10 @@ def test_a_published_network_comes_near_its_published_size(name, published):
 def test_an_exported_model_agrees_with_its_original_and_can_be_trained_again(tmp_path, name):
     torch.manual_seed(0)
     network = Network(Design(name, CPU_WIDTHS[name] / 2))
-    pixels = torch.randint(256, (1, 96, 160, 3), dtype=torch.uint8)
+    pictures = (torch.rand(6, 96, 160, 3) * torch.rand(6, 1, 1, 3) * 255).byte()
+    pixels = pictures[:1]
     # With fresh batch statistics the signal fades, and anything would agree.
-    torch.optim.swa_utils.update_bn([pixels], network)
+    torch.optim.swa_utils.update_bn([pictures], network)
     with torch.no_grad():
         expected = network.eval()(pixels).numpy()
     assert expected.shape == (1, head.CHANNELS, 24, 40)

@@ -2,16 +2,20 @@
 
 import gc
 import tracemalloc
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
 from seedscope import SeedscopeError, Settings, UsageError, VideoCounter
+from seedscope.analyses.video.seed import Seed
+from seedscope.analyses.video.spotter import Spotter
 from seedscope.analyses.video.totals import MAX_INTERVALS, Moments, Rate
 from seedscope.classify.teaching import Examples, teach
 from seedscope.measure.edges import snap
 from seedscope.measure.shape import measure_shapes
+from seedscope.outlines import Kind
 from seedscope.simulate.belts import belt, film
 from seedscope.simulate.samples import render_sample
 
@@ -91,14 +95,28 @@ def test_a_disc_gives_the_scale_and_a_zoom_is_noticed():
     assert "scale changed" in " ".join(count([sample.pixels] + [closer] * 60, disc_mm=20).messages)
 
 
-def test_classes_are_voted_and_totalled(tmp_path):
+def test_classes_are_voted_and_totalled_and_overrule_the_detector(tmp_path, monkeypatch):
     strip, path = belt({"paddy": 28, "wheat": 14}, size_px=VIEW)
     lot = Examples(strip.pixels, snap(strip.pixels, strip.outlines), list(strip.names), None)
     teach([lot], model := tmp_path / "two.classes")
-    shots = film(strip.pixels, strip.outlines, path, VIEW, exposure=0)
-    result = count((shot.pixels for shot in shots), classes=model)
+    frames = [shot.pixels for shot in film(strip.pixels, strip.outlines, path, VIEW, exposure=0)]
+    result = count(frames, classes=model)
     assert result.summary["count_paddy"] > result.summary["count_wheat"] > 0
     assert result.tables["rate"]["count_wheat"].sum() == result.summary["count_wheat"]
+
+    def all_foreign(*arguments, real=Spotter.outlines):
+        outlines = real(*arguments)
+        return replace(outlines, kinds=np.eye(len(Kind))[np.full(len(outlines), Kind.FOREIGN)])
+
+    monkeypatch.setattr(Spotter, "outlines", all_foreign)
+    assert count(frames).summary["count"] == 0
+    assert count(frames, classes=model).summary["count"] > result.summary["count"] / 3
+
+
+def test_a_unanimous_vote_does_not_pass_for_a_persons_label():
+    seed = Seed(0, 0)
+    seed.vote({"whole": 1.0}, whole=True)
+    assert 0.99 < seed.confidence < 1
 
 
 def test_rows_taken_on_the_way_leave_memory_flat():

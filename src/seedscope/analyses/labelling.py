@@ -45,11 +45,15 @@ def labelled_seeds(photo: Photo, found: Found, settings: Settings) -> Found:
         return found.numbered()
     found = label_found(photo, found, settings)
     outlines = found.outlines
-    taught = [name != UNKNOWN and kind_of(name) == Kind.SEED for name in outlines.label]
-    rescued = np.array(taught, bool) & (outlines.confidence > _RECOGNISED)
+    rescued = np.array([*map(is_taught_seed, outlines.label, outlines.confidence)], bool)
     kinds = outlines.kinds.copy()
     kinds[rescued & (outlines.kind == Kind.FOREIGN)] = np.eye(len(Kind))[Kind.SEED]
     return replace(found, outlines=replace(outlines, kinds=kinds)).numbered()
+
+
+def is_taught_seed(label: str, confidence: float) -> bool:
+    """Whether a class model is so sure of a class of seeds that it overrules the detector."""
+    return confidence > _RECOGNISED and label != UNKNOWN and kind_of(label) == Kind.SEED
 
 
 def stated(outlines: Outlines) -> np.ndarray:

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.analyses.labelling import local_scales
+from seedscope.analyses.labelling import is_taught_seed, local_scales
 from seedscope.analyses.video.rows import view_table
-from seedscope.analyses.video.seed import WHOLE, Seed, View
+from seedscope.analyses.video.seed import WHOLE_QUALITY, Seed, View
 from seedscope.images import Photo
 from seedscope.images.video import Frame
 from seedscope.measure.disc import separate_discs
@@ -54,10 +54,10 @@ class Ledger:
     def waiting(self) -> int:
         """Counted seeds that have no row yet."""
         counted = [s for s in self._seeds.values() if s.counted_s is not None and not s.closed]
-        return sum(not seed.is_foreign for seed in counted + self.closed if seed.doubts <= 0)
+        return sum(not self._is_foreign(seed) for seed in counted + self.closed if seed.doubts <= 0)
 
     def gets_row(self, seed: Seed) -> bool:
-        return seed.doubts <= 0 and (self._grading or not seed.is_foreign)
+        return seed.doubts <= 0 and (self._grading or not self._is_foreign(seed))
 
     def note(self, step: Step, outlines: Outlines, time_s: float) -> list[Seed]:
         """The Seed of each of a frame's objects."""
@@ -126,6 +126,12 @@ class Ledger:
                     self.closed.append(replace(seed))
                 seed.views = seed.views[:1]
 
+    def _is_foreign(self, seed: Seed) -> bool:
+        """As in a photo, what matches a taught class is a seed after all."""
+        return seed.foreignness > 0 and not (
+            self._classes and is_taught_seed(seed.label, seed.confidence)
+        )
+
     def _measure(
         self,
         seeds: Sequence[Seed],
@@ -169,9 +175,9 @@ def _quality(pixels: np.ndarray, outlines: Outlines, scale: Scale | None) -> np.
         blur_px, contrast = edge_blur(pixels, outlines[whole], around)
         # Where a neighbour touches there is little contrast, and no edge to judge.
         blur_px = np.average(blur_px, axis=1, weights=contrast**2).clip(0.3, 30)
-        quality[whole] = WHOLE * (2 if scale else 1) - np.log(blur_px)
+        quality[whole] = WHOLE_QUALITY * (2 if scale else 1) - np.log(blur_px)
         # The part of a seed that has come into view may pass for a whole, short seed.
         boxes = boxes_round(outlines.points)
         room = np.minimum(boxes[:, :2], pixels.shape[1::-1] - boxes[:, 2:]).min(axis=1)
-        quality[whole & (room < outlines.ellipses.width / 2)] -= WHOLE * 0.6
+        quality[whole & (room < outlines.ellipses.width / 2)] -= WHOLE_QUALITY * 0.6
     return quality

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from seedscope.kinds import MOST_CONFIDENT
 from seedscope.outlines import Kind
 from seedscope.result import Summary
 
 VIEWS = 3
 """A seed's sizes come from the one of middle length among this many of its best views."""
-WHOLE = 10.0
+WHOLE_QUALITY = 10.0
 """Whole views have about this quality, and the others under 1."""
 _WORTHWHILE = 0.15
 
@@ -53,11 +54,7 @@ class Seed:
 
     @property
     def confidence(self) -> float:
-        return self.votes[self.label] / self.voters if self.votes else np.nan
-
-    @property
-    def is_foreign(self) -> bool:
-        return self.foreignness > 0
+        return min(self.votes[self.label] / self.voters, MOST_CONFIDENT) if self.votes else np.nan
 
     @property
     def seen_whole(self) -> bool:
@@ -78,7 +75,7 @@ class Seed:
 
     def keep(self, view: View) -> None:
         ranked = sorted([*self.views, view], key=lambda kept: -kept.quality)
-        peers = [kept for kept in ranked if kept.quality > ranked[0].quality - WHOLE / 2]
+        peers = [kept for kept in ranked if kept.quality > ranked[0].quality - WHOLE_QUALITY / 2]
         self.views = peers[: VIEWS if ranked[0].quality > 1 else 1]
 
     def vote(self, votes: dict[str, float], whole: bool) -> None:

@@ -28,7 +28,7 @@ def run(tmp_path_factory, shoot, from_truth):
             table = one.tables["panicles"] | {name: np.array([c]) for name, c in cells.items()}
             table["density"] = np.array(["dense"], object)
             result = Result(one.summary, one.tables | {"panicles": table}, one.outlines)
-            folder.add(make_record(f"day 1/{number}.jpg", None, result, outputs))
+            folder.add(make_record(f"ble\u0301 1/{number}.jpg", None, result, outputs))
         folder.finish()
     return out
 
@@ -68,7 +68,8 @@ def test_later_runs_use_the_profile_and_say_so(fit, tmp_path, shoot, from_truth)
 
 def test_judged_stages_move_the_cut_offs_between_them(fit, tmp_path):
     stages = ["Milk"] * 4 + ["dough"] * 4 + ["full"] * 4
-    fit(["Photo;Stage", *(f"day 1\\{i};{stage}" for i, stage in enumerate(stages))])
+    folder = "Bl\u00e9\u00a01"  # The run has the accent as macOS stores it, and a plain space.
+    fit(["Photo;Stage", *(f"{folder}\\{i};{stage}" for i, stage in enumerate(stages))])
     assert load_profile(tmp_path / "lab.json").maturity_cut_offs == [58.5, 62.5, 100]
 
 

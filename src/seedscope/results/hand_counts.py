@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from seedscope.panicle.fitting import FEWEST_PANICLES, Comparison, refit_maturit
 from seedscope.panicle.profile import BRANCH, Profile
 from seedscope.panicle.ripeness import STAGES
 from seedscope.result import Table
+from seedscope.results.samples import FILE_COLUMNS, file_names, name_key
 from seedscope.results.saved import SavedRun
 from seedscope.user_tables import UserTable, fold, read_table
 
-_IMAGE = {"image": ["file", "filename", "photo", "image_name"]}
 _OTHERS = {
     "grains": ["hand_count", "count", "total", "total_grains", "grains_total", "spikelets"],
     "maturity": ["stage", "maturity_stage"],
@@ -30,7 +30,7 @@ def fit_profile(
     panicles = run.table("panicles")
     if not panicles:
         raise UsageError(f"{run.folder} holds no panicles. Run 'seedscope panicles' first.")
-    table = read_table(path, _IMAGE, _OTHERS)
+    table = read_table(path, {"image": FILE_COLUMNS}, _OTHERS)
     if not {"grains", "maturity"} & table.columns.keys():
         raise UsageError(f"{table.name} needs a column named 'grains', 'maturity', or both.")
     rows, notes = _match(table, panicles)
@@ -65,14 +65,13 @@ def _match(table: UserTable, panicles: Table) -> tuple[np.ndarray, list[str]]:
     """For each row of the table its row in panicles.csv, or -1 and a note."""
     by_name = defaultdict(list)
     for row, image in enumerate(panicles["image"]):
-        path = PurePosixPath(image.casefold())
-        for name in {str(path), str(path.with_suffix("")), path.name, path.stem}:
+        for name in set(file_names(image)):
             by_name[name].append(row)
     numbers = table.numbers("panicle") if "panicle" in table.columns else [np.nan] * len(table)
     rows: list[int] = []
     notes = []
     for row, (image, number) in enumerate(zip(table.text("image"), numbers, strict=True)):
-        named = by_name[image.casefold().replace("\\", "/")]
+        named = by_name[name_key(image)]
         matches = [r for r in named if np.isnan(number) or panicles["panicle"][r] == number]
         if len(matches) > 1:
             raise table.error(

@@ -15,7 +15,7 @@ from seedscope.errors import UsageError
 from seedscope.images import PHOTO_SUFFIXES
 from seedscope.user_tables import UserTable, read_table
 
-_FILE_COLUMNS = ("image", "file", "filename", "photo", "image_name", "photo_name", "picture")
+FILE_COLUMNS = ("image", "file", "filename", "photo", "image_name", "photo_name", "picture")
 _ID_COLUMNS = (
     *("sample", "sample_id", "sample_name", "code", "barcode", "qr", "qr_code", "plot_id"),
     *("unique_id", "observationunit_name", "id", "plot_name", "plot"),
@@ -40,16 +40,16 @@ class Samples:
     def by_first_row(cls, table: UserTable, column: str) -> Samples:
         """For a table in which several rows may name one photo."""
         cells = reversed(list(enumerate(table.text(column))))
-        return cls(table, {column: {_key(cell): row for row, cell in cells if cell}}, {})
+        return cls(table, {column: {name_key(cell): row for row, cell in cells if cell}}, {})
 
     def row_of(self, image: str, code: str = "") -> int | None:
         """By the code in the photo, its path, its file name, or else its folder's name."""
-        names = [name for name in (_key(code), *_names(image)) if name]
+        names = [name for name in (name_key(code), *_names(image)) if name]
         return next((rows[n] for n in names for rows in self.keys.values() if n in rows), None)
 
     def cells(self, row: int | None) -> dict[str, str]:
         """The row's cells but for the file name; empty ones for no row."""
-        file = self.table.find(*_FILE_COLUMNS)
+        file = self.table.find(*FILE_COLUMNS)
         columns = self.table.columns.items()
         return {name: "" if row is None else cells[row] for name, cells in columns if name != file}
 
@@ -66,7 +66,7 @@ class Samples:
         """Refuse a row that names a file which two folders hold."""
         by_file = defaultdict(set)
         for image in images:
-            path = PurePosixPath(_key(image))
+            path = PurePosixPath(name_key(image))
             row = self.row_of(image)
             if row is not None and row == self.row_of(path.name) and self._names_files(row, path):
                 by_file[row].add(path.parent)
@@ -80,7 +80,7 @@ class Samples:
                 )
 
     def _names_files(self, row: int, path: PurePosixPath) -> bool:
-        rows = self.keys.get(self.table.find(*_FILE_COLUMNS) or "", {})
+        rows = self.keys.get(self.table.find(*FILE_COLUMNS) or "", {})
         return row in (rows.get(path.name), rows.get(path.stem))
 
 
@@ -90,9 +90,9 @@ def load_samples(path: Path) -> Samples:
 
 @lru_cache(maxsize=2)
 def _load(path: Path, _version: int) -> Samples:
-    known = [*_FILE_COLUMNS, *_ID_COLUMNS]
+    known = [*FILE_COLUMNS, *_ID_COLUMNS]
     table = read_table(path, optional=dict.fromkeys(known, ()))
-    file, first = table.find(*_FILE_COLUMNS), next(iter(table.columns))
+    file, first = table.find(*FILE_COLUMNS), next(iter(table.columns))
     named = [column for name in _ID_COLUMNS if (column := table.find(name))]
     keys, faults = {}, []
     for column in dict.fromkeys([file] if file else [*named, first]):
@@ -120,7 +120,7 @@ def _rows_by_value(table: UserTable, column: str, unnamed_in: str = "") -> dict[
     for row, cell in enumerate(table.text(column)):
         if not cell or (unnamed_in and table.text(unnamed_in)[row]):
             continue
-        if (earlier := rows.setdefault(_key(cell), row)) != row:
+        if (earlier := rows.setdefault(name_key(cell), row)) != row:
             raise table.error(
                 row,
                 f"'{cell}' in column '{column}' is also on line {table.lines[earlier]}. A sample "
@@ -129,16 +129,23 @@ def _rows_by_value(table: UserTable, column: str, unnamed_in: str = "") -> dict[
     return rows
 
 
-def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip().casefold().replace("\\", "/").lstrip("./")
+def name_key(text: str) -> str:
+    """A photo's or sample's name without what differs between typists and file systems."""
+    spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    return spaced.casefold().replace("\\", "/").lstrip("./")
+
+
+def file_names(image: str) -> list[str]:
+    """The `name_key`s by which a table may mean this file, the most exact first."""
+    path = PurePosixPath(name_key(image))
+    paths = [path, PurePosixPath(re.sub(r"#\d+$", "", str(path)))]
+    paths += [p.with_suffix("") for p in paths[1:] if p.suffix in PHOTO_SUFFIXES]
+    return ["/".join(p.parts[start:]) for start in range(len(path.parts)) for p in paths]
 
 
 def _names(image: str) -> list[str]:
-    """What a sheet may call this photo, the most exact first."""
-    path = PurePosixPath(_key(image))
-    paths = [path, PurePosixPath(re.sub(r"#\d+$", "", str(path)))]
-    paths += [p.with_suffix("") for p in paths[1:] if p.suffix in PHOTO_SUFFIXES]
-    names = ["/".join(p.parts[start:]) for start in range(len(path.parts)) for p in paths]
+    """Its file names, and then those of the sample that it may belong to."""
+    path, names = PurePosixPath(name_key(image)), file_names(image)
     if _FIELD_BOOK_PHOTO.fullmatch(path.name):
         names += [path.name.rsplit("_", cut)[0] for cut in range(1, path.name.count("_") + 1)]
     return [*names, path.parent.name]

@@ -78,10 +78,21 @@ def is_address(source: str) -> bool:
 
 
 def _without_secrets(address: str) -> str:
-    """Cameras take their password before the host, in the path or in the query."""
+    """Cameras take their password before the host, in the path or in the query.
+
+    >>> _without_secrets("rtsp://me:p@ss@camera:554/belt")
+    'rtsp://camera:554'
+
+    An @ further on may end a password or lie within one, so no part is surely the host.
+
+    >>> _without_secrets("rtsp://camera/belt?password=p@ss"), _without_secrets("rtsp://me:p/s@cam")
+    ('rtsp stream', 'rtsp stream')
+    """
     scheme, rest = address.split("://", 1)
-    host = re.split(r"[/?#]", rest.rpartition("@")[2])[0]
-    return f"{scheme}://{host}"
+    authority = re.split(r"[/?#]", rest)[0]
+    if "@" in rest.removeprefix(authority):
+        return f"{scheme} stream"
+    return f"{scheme}://{authority.rpartition('@')[2]}"
 
 
 class _Capture(Source):

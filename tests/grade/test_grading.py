@@ -133,6 +133,13 @@ def test_a_persons_label_and_a_class_that_names_a_kind_decide():
     }  # fmt: skip
 
 
+def test_a_class_named_whole_decides_in_any_case():
+    sample = render({"wheat": 20, "broken wheat": 5})
+    outlines = withheld(sample.outlines)
+    outlines.label[:], outlines.confidence[:] = "Whole", 0.9
+    assert set(grade(sample, outlines)[0].tables["seeds"]["label"]) == {"whole"}
+
+
 def test_an_empty_photo_has_the_same_columns_and_a_message():
     sample = render({"wheat": 1})
     full, empty = (

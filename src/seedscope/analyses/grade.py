@@ -114,7 +114,10 @@ def _apply_classes(table: Table, outlines: Outlines) -> None:
     """A person's label decides, and so does a class whose name is that of a kind."""
     names, confidence = outlines.label, outlines.confidence
     by_kind = {Kind.BROKEN: BROKEN, Kind.FOREIGN: IMPURITY}
-    meaning = {name: by_kind.get(kind_of(name), "") for name in set(names)} | {WHOLE: WHOLE}
+    meaning = {
+        name: WHOLE if name.casefold() == WHOLE else by_kind.get(kind_of(name), "")
+        for name in set(names)
+    }
     meant = np.array([meaning[name] for name in names], object)
     table["label"] = np.where(meant != "", meant, table["label"])
     table["confidence"] = np.where(meant != "", confidence, table["confidence"])

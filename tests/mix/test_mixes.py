@@ -84,3 +84,10 @@ def test_the_example_mix_is_counted_and_found_to_separate(cli, read_csv, tmp_pat
     verdicts = {row["species"]: row["verdict"] for row in read_csv(out / "separation.csv")}
     assert verdicts["red clover"] == "separating"
     assert "red clover falls" in (out / "report.html").read_text("utf-8")
+
+    weighings = tmp_path / "weighings.csv"
+    weighings.write_text("image,sample,weight_g\nsample-1,A,2\nsample-2,A,3\n", "utf-8")
+    photos = sorted((files / "mix").glob("sample-[12].jpg"))
+    cli("mix", *photos, "-o", tmp_path / "weighed", *options, *scale, "--samples", weighings)
+    [check] = read_csv(tmp_path / "weighed" / "replicates.csv")
+    assert (check["sample"], check["photos"], check["verdict"]) == ("A", "2", "differ")

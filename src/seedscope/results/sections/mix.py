@@ -12,6 +12,7 @@ from seedscope.mix.shares import share_table
 from seedscope.results.groups import as_text
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
+from seedscope.results.sections import seeds
 
 _VERDICTS = {
     "separating": "The mix is separating: {changes}.",
@@ -21,6 +22,10 @@ _VERDICTS = {
 
 
 def sections(run: SavedRun) -> list[Section]:
+    return [*_shares(run), *seeds.sections(run)]
+
+
+def _shares(run: SavedRun) -> list[Section]:
     species, counts = _counts_by_sample(run)
     if not counts.any():
         return []

@@ -15,15 +15,13 @@ from seedscope.detect.detection import Detection, Detector
 from seedscope.images import Photo
 from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
-from seedscope.measure.quality import heap_messages, picture_messages
+from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages
 from seedscope.measure.rim import Rim
 from seedscope.measure.sampling import inside
 from seedscope.measure.single import outline_single
 from seedscope.outlines import Outlines
 from seedscope.result import Found, Mark, Result
 from seedscope.settings import Settings
-
-_MIN_VISIBLE = 0.1
 
 
 def analyse(photo: Photo, settings: Settings, *, threads: int = 0) -> Result:
@@ -78,7 +76,7 @@ def _find_unstretched(photo: Photo, setup: Setup, settings: Settings, threads: i
 
 
 def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings) -> Found:
-    outlines = detection.outlines[detection.outlines.visible >= _MIN_VISIBLE]
+    outlines = detection.outlines[detection.outlines.visible >= LEAST_VISIBLE]
     discs: list[Rim] = []
     if not settings.crops:
         discs, outlines = separate_discs(photo.pixels, outlines, expected=bool(settings.disc_mm))

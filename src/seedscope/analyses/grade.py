@@ -13,8 +13,7 @@ from seedscope.grade import rice
 from seedscope.grade.lot import Lot
 from seedscope.grade.rates import BROKEN, IMPURITY, LABELS, WHOLE, rates, tally
 from seedscope.grade.sorting import sort_objects
-from seedscope.grade.surface import PREFIX
-from seedscope.grade.surface import surface_columns as surface_columns
+from seedscope.grade.surface import PREFIX, surface_columns
 from seedscope.images import Photo
 from seedscope.kinds import MOST_CONFIDENT, kind_of
 from seedscope.outlines import Kind, Outlines

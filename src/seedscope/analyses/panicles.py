@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope.analyses.labelling import label_found
 from seedscope.analyses.traits import has_flag, measurable, seed_table, set_flag, summarise
 from seedscope.images import Photo
 from seedscope.measure.scale import Scale
@@ -59,10 +60,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     for index, plant in enumerate(plants, 1):
         number[plant.rows] = index
     found = replace(found, outlines=found.outlines[number > 0])
-    if settings.classes:
-        from seedscope.analyses.labelling import label_found
-
-        found = label_found(photo, found, settings)
+    found = label_found(photo, found, settings)
     seeds = _grain_table(photo, found, number[number > 0])
     summary = summarise(seeds, found) | {"panicles": len(plants)}
     if not plants:

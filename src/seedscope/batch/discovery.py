@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 
 from seedscope.errors import UsageError
 from seedscope.images import PHOTO_SUFFIXES, count_pages
+from seedscope.images.photos import natural_order
 from seedscope.results.folder import PICTURE_FOLDERS, STATE
 
 _JUNK = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
@@ -67,7 +67,7 @@ def discover(arguments: Sequence[Path]) -> tuple[list[Source], list[str]]:
         kinds = ", ".join(f"{count} {suffix}" for suffix, count in sorted(passed_over.items()))
         notes.append(f"Passed over {kinds}: save photos as JPEG, PNG or TIFF.")
     sources = [source for file in files for source in _pages(file, root)]
-    return sorted(sources, key=lambda source: (_natural(source.name), source.name)), notes
+    return sorted(sources, key=lambda source: (natural_order(source.name), source.name)), notes
 
 
 def _walk(top: Path, notes: list[str]) -> Iterator[Path]:
@@ -99,7 +99,3 @@ def _pages(path: Path, root: Path) -> list[Source]:
     pages = count_pages(path)
     names = [f"{name}#{page + 1}" for page in range(pages)] if pages > 1 else [name]
     return [Source(n, path, i, status.st_size, status.st_mtime_ns) for i, n in enumerate(names)]
-
-
-def _natural(name: str) -> list[str | int]:
-    return [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", name.casefold()))]

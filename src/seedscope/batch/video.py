@@ -16,7 +16,7 @@ from seedscope.images.video import Source, open_source
 from seedscope.outputs import Export, Outputs
 from seedscope.result import Result, Table
 from seedscope.results.annotated import AnnotatedVideo
-from seedscope.results.folder import ResultsFolder
+from seedscope.results.folder import WAY_OUT, ResultsFolder
 from seedscope.results.mot import MotWriter
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
@@ -24,8 +24,6 @@ from seedscope.results.stills import Stills
 from seedscope.settings import Settings
 
 ANNOTATED, TRACKS = "annotated.webm", "tracks.txt"
-
-_WAY_OUT = "Choose another folder, or add --overwrite."
 
 
 def analyse_video(
@@ -119,7 +117,7 @@ def _claim(folder: ResultsFolder, source: Source, path: Path) -> None:
     if (out / TRACKS).exists() and (mine is None or earlier.facts.get("source") != mine):
         raise UsageError(
             f"{folder.folder} holds an earlier count, which one of {source.name} would replace. "
-            + _WAY_OUT
+            + WAY_OUT
         )
     if folder.outputs.labels and (out / "labels" / folder.outputs.labels).exists():
-        raise UsageError(f"{folder.folder} holds labels, which may have been corrected. {_WAY_OUT}")
+        raise UsageError(f"{folder.folder} holds labels, which may have been corrected. {WAY_OUT}")

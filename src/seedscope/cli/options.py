@@ -59,7 +59,10 @@ class SettingsOptions:
         _option(_FINDING, "Search only this box: pixels, or shares of 1.", metavar="L,T,R,B"),
     ] = None
     codes: Annotated[
-        bool, _option(_FINDING, "Name the sample by a QR code or barcode in view.", "--codes")
+        bool,
+        _option(
+            _FINDING, "Search harder for a QR code or barcode that names the sample.", "--codes"
+        ),
     ] = False
     model: Model = None
     device: Device = "cpu"

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from seedscope.grade.rates import size
 from seedscope.grade.surface import Surface
+from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.outlines import Kind, Outlines
 from seedscope.result import Table
 
@@ -85,7 +86,7 @@ class Lot:
 
 def is_bed(outlines: Outlines, cut: np.ndarray) -> bool:
     visible = outlines.visible[~cut]
-    return bool(len(visible) >= _BED_OBJECTS and (visible < 0.9).mean() > _BED_FROM)
+    return bool(len(visible) >= _BED_OBJECTS and (visible < HIDDEN_BELOW).mean() > _BED_FROM)
 
 
 def _middle(values: np.ndarray, weights: np.ndarray) -> float:

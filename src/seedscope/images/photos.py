@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -94,6 +95,11 @@ def count_pages(path: str | Path) -> int:
             return len(_pages(image)) if image.format == "TIFF" else 1
     except SeedscopeError:
         return 1  # Reading that one page reports the cause.
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key for sorting file names, by which 2 comes before 10."""
+    return [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", name.casefold()))]
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images.photos import PHOTO_SUFFIXES, read_photo
+from seedscope.images.photos import PHOTO_SUFFIXES, natural_order, read_photo
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mts", ".ts", ".webm"})
 USUAL_FPS = 30.0
@@ -198,11 +198,3 @@ class _Folder(Source):
             self.messages.append(
                 f"{len(unreadable)} of the frames could not be read, such as {unreadable[0]}."
             )
-
-
-def natural_order(name: str) -> list[str | int]:
-    """So that frame2 comes before frame10."""
-    return [
-        int(part) if i % 2 else part
-        for i, part in enumerate(re.split(r"([0-9]+)", name.casefold()))
-    ]

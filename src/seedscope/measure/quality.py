@@ -15,6 +15,8 @@ MAX_BLUR_PX = 1.2
 MAX_BLUR_SHARE = 0.04
 """Of a seed's width, on top of MAX_BLUR_PX: the edge of a plump seed is soft in any photo."""
 MAX_CLIPPED_SHARE = 1 / 3
+LEAST_VISIBLE = 0.1
+"""An object with less than this share in view is not counted."""
 HIDDEN_BELOW = 0.9
 """A seed with less than this share in view is flagged as hidden."""
 MAX_HIDDEN_SHARE = 0.25

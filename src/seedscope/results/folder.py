@@ -39,7 +39,7 @@ _ALWAYS = {
     "seeds": {"image": "text", "seed": "int"},
 }
 """The tables that are there even if every photo fails."""
-_WAY_OUT = "Choose another folder, or add --overwrite."
+WAY_OUT = "Choose another folder, or add --overwrite."
 
 
 class ResultsFolder:
@@ -95,7 +95,7 @@ class ResultsFolder:
         ):
             example = next((path for path in left_out if path.exists()), left_out[0])
             raise UsageError(
-                f"{self.folder} holds the results of other photos, such as {example}. {_WAY_OUT}"
+                f"{self.folder} holds the results of other photos, such as {example}. {WAY_OUT}"
             )
 
     def holds(self, name: str, source: dict[str, Any]) -> bool:
@@ -147,7 +147,7 @@ class ResultsFolder:
         self._begin()
         if name not in self.facts["files"]:
             if (self.folder / name).exists() and not self.overwrite:
-                raise UsageError(f"{self.folder / name} is not from this run. {_WAY_OUT}")
+                raise UsageError(f"{self.folder / name} is not from this run. {WAY_OUT}")
             self.facts["files"][name] = None
             self._save_facts()
         return self.folder / name
@@ -183,18 +183,18 @@ class ResultsFolder:
         except UsageError as error:
             others = (path for path in self.folder.glob("*") if not path.name.startswith("."))
             if not self.overwrite and any(others):
-                raise UsageError(f"{self.folder} is not empty. {error} {_WAY_OUT}") from None
+                raise UsageError(f"{self.folder} is not empty. {error} {WAY_OUT}") from None
             return None
         if self.overwrite:
             return earlier
         if changed := differences(earlier.facts, self.facts):
             raise UsageError(
-                f"{self.folder} holds a run with other settings ({', '.join(changed)}). {_WAY_OUT}"
+                f"{self.folder} holds a run with other settings ({', '.join(changed)}). {WAY_OUT}"
             )
         for name, written in earlier.facts["files"].items():
             path = self.folder / name
             if written and path.is_file() and checksum(path) != written:
-                raise UsageError(f"{path} was edited after the last run. {_WAY_OUT}")
+                raise UsageError(f"{path} was edited after the last run. {WAY_OUT}")
         return earlier
 
     def _begin(self) -> None:

@@ -71,7 +71,7 @@ def label_colours(labels: Sequence[str] | np.ndarray) -> dict[str, Colour]:
     }
 
 
-def cut_out(pixels: np.ndarray, result: Result) -> Iterator[np.ndarray]:
+def seed_crops(pixels: np.ndarray, result: Result) -> Iterator[np.ndarray]:
     """Each seed's box in the full-size photo, with a margin, in the order of the table."""
     outlines = result.outlines
     margin = 2 + outlines.ellipses.width[:, None] / 8

@@ -11,7 +11,7 @@ import numpy as np
 from seedscope.images import PHOTO_SUFFIXES
 from seedscope.outputs import Export, Outputs
 from seedscope.result import Result, Summary
-from seedscope.results.overlay import cut_out, draw_overlay, encode
+from seedscope.results.overlay import draw_overlay, encode, seed_crops
 from seedscope.results.rows import Rows, table_of
 from seedscope.results.samples import load_samples
 from seedscope.user_tables import fold
@@ -75,7 +75,7 @@ def _pictures(name: str, pixels: np.ndarray, result: Result, outputs: Outputs) -
     if outputs.overlays:
         files[overlay_path(name)] = encode(draw_overlay(pixels, result))
     if Export.CROPS in outputs.exports:
-        for number, crop in enumerate(cut_out(pixels, result), 1):
+        for number, crop in enumerate(seed_crops(pixels, result), 1):
             files[f"crops/{name}/{number:04}.png"] = encode(crop, ".png")
     if outputs.labels:
         from seedscope.labels.export import add_photo

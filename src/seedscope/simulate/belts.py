@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas
@@ -77,7 +78,7 @@ def film(
         near = np.flatnonzero(np.hypot(*(outlines.ellipses.centre - centre).T) < reach)
         moved = replace(outlines[near], points=outlines.points[near] @ linear.T).moved(shift=shift)
         moved = replace(moved, visible=moved.visible * _share_in_view(moved, size_px))
-        shown = moved.visible >= 0.1
+        shown = moved.visible >= LEAST_VISIBLE
         yield Shot(_streaked(frame, exposure * linear @ step), moved[shown], near[shown])
 
 
@@ -121,7 +122,7 @@ def chute(
             canvas.place(lot.sprites[sprite[i]], (x[i], y[i]), turn, scale[i], tint[i])
         scene = _streaked(canvas.render(), np.array([0, EXPOSURE * 0.75 * top_speed.mean()]))
         truth = canvas.truth()
-        shown = truth.visible >= 0.1
+        shown = truth.visible >= LEAST_VISIBLE
         yield Shot(photograph(scene, rng), truth[shown], near[shown])
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import STALK, Canvas, Light
@@ -102,7 +103,7 @@ def render_panicles(
     plant = np.full(len(grains), -1)
     for number, own in enumerate(rows):
         plant[own] = number
-    shown = grains.visible >= 0.1
+    shown = grains.visible >= LEAST_VISIBLE
     pixels = photograph(canvas.render(LIGHTS[light]), rng, blur_px)
     stalks = (canvas.owner == STALK) * np.uint8(255)
     return PaniclePhoto(pixels, laid, grains[shown], plant[shown], stalks, mm_per_px)

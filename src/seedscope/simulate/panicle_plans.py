@@ -63,8 +63,6 @@ class Plan:
     grain_span: np.ndarray
     """(N,) from there to its tip."""
     grain_layer: np.ndarray
-    grain_branch: np.ndarray
-    """(N,) its primary branch, counted from the neck."""
     stalks: list[Stalk]
     axis: np.ndarray
     """From the neck to the furthest tip."""
@@ -254,7 +252,7 @@ class _Plant:
             detours = np.stack([base[first : first + len(root)], stalk.path[root]], axis=1).ravel()
             stalks.append(replace(stalk, path=np.insert(stalk.path, root.repeat(2) + 1, detours)))
             first += len(root)
-        return Plan(base, span, layer, branch, stalks, axis, np.array(self.branch_lengths))
+        return Plan(base, span, layer, stalks, axis, np.array(self.branch_lengths))
 
 
 def _make_room(centre: np.ndarray, span: np.ndarray, give: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas
@@ -69,7 +70,7 @@ def render_sample(
     queue = [lots[name] for name in order]
     names += list(order[pour(canvas, queue, rng, touching=touching, overlap=overlap, where=where)])
     truth = canvas.truth()
-    shown = truth.visible >= 0.1
+    shown = truth.visible >= LEAST_VISIBLE
     pixels = photograph(canvas.render(), rng)
     return Sample(pixels, truth[shown], np.array(names, str)[shown], mm_per_px)
 

@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from seedscope.analyses.grade import surface_columns
 from seedscope.analyses.traits import seed_table, set_flag
 from seedscope.analyses.video.seed import Seed
+from seedscope.grade.surface import surface_columns
 from seedscope.images import Photo
 from seedscope.measure.scale import Scale
 from seedscope.outlines import Kind, Outlines

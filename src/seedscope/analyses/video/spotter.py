@@ -16,6 +16,7 @@ from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.head import GRID
+from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.outlines import Outlines
 from seedscope.track.carrying import Marked, Thumbnail
 from seedscope.track.changes import Borders, area, boxes_round, changed, windows
@@ -28,7 +29,6 @@ WHOLE_EVERY = 20
 MOST_GLIDES, GLIDE_VIEWS = 3, 0.1
 """Frames in a row that may pass as glided, and the share of the view that seeds may cross so."""
 
-_MIN_VISIBLE = 0.1
 _LEAST_KNOWN_SCORE = 0.25
 """This is enough where a seed is known to be."""
 _SURE = 0.6
@@ -99,7 +99,7 @@ class Spotter:
         seen = sum(area(part) for part in parts) / area(whole)
         self.detected_frames += seen
         self._waited = self._waited if seen < 1 else 0
-        marked = kept + Marked.of(fresh[fresh.visible >= _MIN_VISIBLE], thumbnail)
+        marked = kept + Marked.of(fresh[fresh.visible >= LEAST_VISIBLE], thumbnail)
         marked = _each_once(marked, len(kept))
         self._last, self._glides = (thumbnail, marked), 0
         if len(marked):

@@ -23,7 +23,7 @@ from seedscope.analyses.common import find
 from seedscope.detect import head, load_detector
 from seedscope.evaluate.cost import count_flops, count_parameters
 from seedscope.evaluate.matching import pair
-from seedscope.images import read_frame, read_photo
+from seedscope.images import read_photo, read_size
 from seedscope.labels import coco
 from seedscope.labels.datasets import read_dataset
 from seedscope.labels.shapes import LabelledPhoto, Shape
@@ -130,7 +130,7 @@ def write_boxes(folder, photos, out):
     for name, photo in photos:
         path = shutil.copyfile(folder / "images" / name, out / "images" / name)
         shapes = tuple(Shape.of_box(seed["label"], *seed["box"]) for seed in photo["objects"])
-        labelled.append(LabelledPhoto(path, name, read_frame(path)[0], shapes))
+        labelled.append(LabelledPhoto(path, name, read_size(path)[0], shapes))
     coco.write(out, labelled)
 
 

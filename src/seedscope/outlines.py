@@ -156,3 +156,8 @@ def unit_circle(count: int = POINTS) -> np.ndarray:
     """(count, 2) clockwise directions, starting to the right."""
     angle = np.arange(count) * (2 * np.pi / count)
     return np.stack([np.cos(angle), np.sin(angle)], axis=1).astype(np.float32)
+
+
+def fixed_point(points: np.ndarray) -> np.ndarray:
+    """Our coordinates as OpenCV's drawing functions take them with `shift=4`."""
+    return np.rint((np.asarray(points) - 0.5) * 16).astype(np.int32)

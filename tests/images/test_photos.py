@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from seedscope.errors import SeedscopeError
-from seedscope.images import count_pages, read_frame, read_photo
+from seedscope.images import count_pages, read_photo, read_size
 
 Y, X = np.mgrid[:48, :64]
 SCENE = np.stack([40 + 3 * X, 30 + 4 * Y, 250 - X - 2 * Y], axis=2).astype(np.uint8)
@@ -66,7 +66,7 @@ def test_a_photo_is_turned_as_a_viewer_shows_it(tmp_path, suffix, orientation):
     exif[ExifTags.Base.Orientation] = orientation
     photo = read_photo(saved(tmp_path / f"a.{suffix}", exif=exif.tobytes(), dpi=(300, 600)))
     assert difference(photo.pixels, np.asarray(ImageOps.exif_transpose(image))) < 2.5
-    assert read_frame(tmp_path / f"a.{suffix}") == (photo.pixels.shape[1::-1], orientation)
+    assert read_size(tmp_path / f"a.{suffix}") == (photo.pixels.shape[1::-1], orientation)
     if suffix != "webp":
         assert photo.dpi == ((600, 300) if orientation > 4 else (300, 600))
 

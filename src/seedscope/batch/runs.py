@@ -15,7 +15,7 @@ from seedscope.batch.discovery import Source, discover
 from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
 from seedscope.batch.task import Task
 from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images import read_frame
+from seedscope.images import read_size
 from seedscope.outputs import Outputs
 from seedscope.result import Summary
 from seedscope.results.folder import ResultsFolder
@@ -98,7 +98,7 @@ def _usual_workers(sources: list[Source]) -> int:
     pixels = 1
     if len(sources) > 1:
         with contextlib.suppress(SeedscopeError):
-            (width, height), _ = read_frame(max(sources, key=lambda source: source.size).path)
+            (width, height), _ = read_size(max(sources, key=lambda source: source.size).path)
             pixels = width * height
     return max(min(cores(), _PIXELS_AT_ONCE // pixels), 1)
 

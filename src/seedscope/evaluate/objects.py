@@ -29,6 +29,7 @@ from seedscope.images import Photo, read_photo
 from seedscope.kinds import UNKNOWN, kind_of
 from seedscope.labels.datasets import Dataset
 from seedscope.labels.shapes import Form, LabelledPhoto
+from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.measure.shape import measure_shapes
 from seedscope.outlines import Kind
 from seedscope.result import Summary, Table
@@ -137,7 +138,8 @@ def _sizes(counted: Sequence[Comparison]) -> Iterator[Pair]:
     """Of the objects whose outline was drawn, and which are in full view."""
     for each in counted:
         drawn = np.array([each.photo.shapes[row].form for row in each.pairs[:, 0]]) == Form.OUTLINE
-        rows, columns = each.pairs[drawn & (each.found.visible[each.pairs[:, 1]] > 0.9)].T
+        clear = each.found.visible[each.pairs[:, 1]] >= HIDDEN_BELOW
+        rows, columns = each.pairs[drawn & clear].T
         if not len(rows):
             continue
         true = measure_shapes(each.photo.outlines.points[rows])

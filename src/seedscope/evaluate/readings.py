@@ -12,7 +12,7 @@ from seedscope.errors import UsageError
 from seedscope.evaluate.agreement import Pair, agreement_sections, repeatability
 from seedscope.result import Summary, Table
 from seedscope.results.rows import table_of
-from seedscope.results.samples import Samples
+from seedscope.results.samples import FILE_COLUMNS, Samples
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
 from seedscope.user_tables import read_table
@@ -29,7 +29,7 @@ TRAITS = {
 }
 """The columns of results that a table can hold, each with its other spellings."""
 _NAMING = {
-    "image": ["file", "filename", "photo", "image_name"],
+    "image": list(FILE_COLUMNS),
     "sample": ["sample_id", "sample_name"],
     "seed": ["seed_number", "seed_no"],
     "panicle": [],

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope.measure.colour import inner_points
 from seedscope.measure.sampling import sample
-from seedscope.outlines import Outlines
+from seedscope.outlines import Outlines, fixed_point
 from seedscope.result import Table
 
 PREFIX = "surface_"
@@ -81,7 +81,7 @@ def _uncovered(pixels: np.ndarray, outlines: Outlines, x: np.ndarray, y: np.ndar
     zoom = min(1.0, _MAP_WIDTH_PX / float(np.median(outlines.ellipses.width)))
     height, width = (np.array(pixels.shape[:2]) * zoom).astype(int) + 1
     top = np.zeros((height, width), np.int32)
-    polygons = np.rint((outlines.points[:, ::2] * zoom - 0.5) * 16).astype(np.int32)
+    polygons = fixed_point(outlines.points[:, ::2] * zoom)
     for row in np.argsort(outlines.visible).tolist():
         cv2.fillPoly(top, [polygons[row]], row + 1, shift=4)
     rows, columns = (y * zoom).astype(int), (x * zoom).astype(int)

@@ -78,7 +78,7 @@ def read_photo(source: str | Path | np.ndarray, page: int = 0) -> Photo:
     return Photo(pixels, tags.dpi, is_grey(pixels), tags.from_camera)
 
 
-def read_frame(path: Path) -> tuple[tuple[int, int], int]:
+def read_size(path: Path) -> tuple[tuple[int, int], int]:
     """The width and height that `read_photo` would give, and the EXIF orientation."""
     with _opened(path) as image:
         orientation = _tags(image).orientation

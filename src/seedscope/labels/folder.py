@@ -15,7 +15,7 @@ import numpy as np
 
 from seedscope.errors import SeedscopeError
 from seedscope.images import PHOTO_SUFFIXES
-from seedscope.images.photos import read_frame
+from seedscope.images.photos import read_size
 from seedscope.labels.shapes import LabelledPhoto, Shape
 
 MAX_LABEL_BYTES = 1_000_000_000
@@ -130,7 +130,7 @@ class Folder:
 
         Some tools ignore a photo's EXIF turn. That shows as a size with its sides swapped.
         """
-        (width, height), orientation = read_frame(photo)
+        (width, height), orientation = read_size(photo)
         frame = size if all(size) else (width, height)
         for shape, line in drawn:
             if (shape.box[:2] >= frame).any() or (shape.box[2:] <= 0).any():

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from seedscope.errors import SeedscopeError
-from seedscope.images.photos import read_frame
+from seedscope.images.photos import read_size
 from seedscope.labels.folder import Folder
 from seedscope.labels.shapes import LabelledPhoto, Shape
 
@@ -23,7 +23,7 @@ def read(folder: Folder) -> list[LabelledPhoto]:
     photos = []
     for file in files:
         photo = folder.photo_for(file)
-        size, drawn = read_frame(photo)[0], []
+        size, drawn = read_size(photo)[0], []
         for number, text in enumerate(file.text.split("\n"), 1):
             if text.strip():
                 line = partial(int, number)

@@ -13,8 +13,7 @@ from seedscope.detect.detection import Detector
 from seedscope.images import PHOTO_SUFFIXES, read_photo
 from seedscope.measure.edges import snap
 from seedscope.measure.single import outline_single
-from seedscope.outlines import Kind, Outlines
-from seedscope.simulate.chance import fixed_point
+from seedscope.outlines import Kind, Outlines, fixed_point
 from seedscope.simulate.cutouts import Cutout, Cutouts
 
 _MOST_A_SORT = 120

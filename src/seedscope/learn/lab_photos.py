@@ -20,7 +20,7 @@ from seedscope.kinds import kind_of
 from seedscope.labels.shapes import Form, LabelledPhoto
 from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
-from seedscope.outlines import Kind, Outlines, resample
+from seedscope.outlines import Kind, Outlines, fixed_point, resample
 from seedscope.simulate.canvas import GROUND, STALK
 from seedscope.simulate.scenes import SCENE_PX, Scene
 
@@ -165,7 +165,7 @@ def _owner(outlines: Outlines, stalks: np.ndarray, side: int) -> np.ndarray:
     owner = np.full((side, side), GROUND, np.int16)
     x, y = stalks[((stalks >= 0) & (stalks < side)).all(axis=1)].astype(int).T
     owner[y, x] = STALK
-    sixteenths = np.rint((outlines.points - 0.5) * 16).astype(np.int32)
+    sixteenths = fixed_point(outlines.points)
     for row in outlines.visible.argsort():
         cv2.fillPoly(owner, [sixteenths[row]], int(row), shift=4)
     return owner

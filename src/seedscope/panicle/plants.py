@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from seedscope.measure.sampling import sample
-from seedscope.outlines import Outlines
+from seedscope.outlines import Outlines, fixed_point
 from seedscope.panicle.plant import CELLS_PER_WIDTH, Plant
 from seedscope.panicle.stem import with_cut_end
 from seedscope.panicle.threads import thin_lines
@@ -37,7 +37,7 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
     relative = outlines.ellipses.width / width_px
     grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2) & _plausible(outlines))
     grain_at = np.full(stalk_map.shape, -1, np.int32)
-    corners = np.rint((outlines.points / cell_px - 0.5) * 16).astype(np.int32)
+    corners = fixed_point(outlines.points / cell_px)
     for row in grain_sized[outlines.visible[grain_sized].argsort()]:
         cv2.fillPoly(grain_at, [corners[row]], int(row), shift=4)
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope.errors import SeedscopeError
-from seedscope.measure.colour import inner_pixels, to_linear, to_xyz
+from seedscope.measure.colour import inner_pixels, to_xyz
 from seedscope.outlines import Outlines
+from seedscope.srgb import to_linear
 
 STAGES = ("milk", "dough", "full", "over-ripe")
 _GREEN_HUE = 98

@@ -9,6 +9,7 @@ import numpy as np
 import simplejpeg
 
 from seedscope.analyses.traits import measurable
+from seedscope.outlines import fixed_point
 from seedscope.result import Mark, Result
 
 Colour = tuple[int, int, int]
@@ -117,8 +118,7 @@ def _shade(picture: np.ndarray, points: np.ndarray) -> float:
 def draw_lines(
     picture: np.ndarray, paths: list[np.ndarray], closed: bool, colour: Colour, width: int
 ) -> None:
-    # OpenCV puts a pixel's centre at whole numbers, and takes sixteenths of a pixel.
-    fixed = [np.rint((path - 0.5) * 16).astype(np.int32) for path in paths]
+    fixed = [fixed_point(path) for path in paths]
     cv2.polylines(picture, fixed, closed, colour, width, cv2.LINE_AA, 4)
 
 

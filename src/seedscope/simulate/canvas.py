@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seedscope.outlines import Kind, Outlines
-from seedscope.simulate.chance import fixed_point, rotation
+from seedscope.outlines import Kind, Outlines, fixed_point
+from seedscope.simulate.chance import rotation
 from seedscope.simulate.sprites import Sprite
 
 GROUND, STALK = -1, -2

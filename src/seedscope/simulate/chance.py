@@ -56,8 +56,3 @@ def rotation(angle: float) -> np.ndarray:
 def blend(image: np.ndarray, colour: np.ndarray, share: np.ndarray) -> np.ndarray:
     """An (H, W, 3) image with an (H, W) share of another image or colour mixed in."""
     return image + (colour - image) * np.clip(share, 0, 1)[..., None]
-
-
-def fixed_point(points: np.ndarray) -> np.ndarray:
-    """Our coordinates as OpenCV's drawing functions take them with `shift=4`."""
-    return np.rint((np.asarray(points) - 0.5) * 16).astype(np.int32)

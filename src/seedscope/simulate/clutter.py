@@ -5,13 +5,12 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from seedscope.outlines import unit_circle
+from seedscope.outlines import fixed_point, unit_circle
 from seedscope.simulate.chance import (
     Rng,
     any_colour,
     blend,
     clouds,
-    fixed_point,
     hsv,
     log_uniform,
     pick,

@@ -5,12 +5,12 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.outlines import fixed_point
 from seedscope.simulate.chance import (
     Rng,
     any_colour,
     blend,
     clouds,
-    fixed_point,
     hsv,
     log_uniform,
     pick,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from seedscope.outlines import Kind, resample
-from seedscope.simulate.chance import Rng, blend, clouds, fixed_point, log_uniform, sometimes
+from seedscope.outlines import Kind, fixed_point, resample
+from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, sometimes
 from seedscope.simulate.species import Species
 
 

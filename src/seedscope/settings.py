@@ -84,6 +84,11 @@ class Settings:
         """Plain JSON values, from which `Settings(**values)` gives the same settings."""
         return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
 
+    def to_shared_json(self) -> dict[str, Any]:
+        """For other people's eyes: files go by name, without the folders that they lie in."""
+        names = {key: value.name for key, value in vars(self).items() if isinstance(value, Path)}
+        return self.to_json() | names
+
     def _check_scale(self) -> None:
         scales = {"--disc-mm": self.disc_mm, "--dpi": self.dpi, "--mm-per-px": self.mm_per_px}
         given = {option: value for option, value in scales.items() if value is not None}

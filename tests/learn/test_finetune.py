@@ -73,6 +73,16 @@ def test_a_mix_is_named_by_the_model_even_in_a_pure_lot_with_stones(tuned):
     assert summary["count_bean"] == pytest.approx((lot.names == "bean").sum(), abs=2)
 
 
+def test_a_data_set_with_no_classes_gives_a_model_with_no_labels(tmp_path):
+    for seed in range(3):
+        true = sample(seed)
+        unnamed = [""] * len(true.names)
+        add_photo(tmp_path, LabelFormat.LABELME, f"{seed}.jpg", true.pixels, true.outlines, unnamed)
+    model, brief = tmp_path / "m.onnx", TrainingOptions(minutes=1 / 60)
+    assert fine_tune(tmp_path, model, brief, clock=seconds_a_step(1)).labels == []
+    assert set(analyse(sample(9).pixels, Settings(model=model)).tables["seeds"]["label"]) == {""}
+
+
 def test_the_8_bit_model_agrees_with_its_pytorch_original(tuned):
     pixels = sample(9).pixels
     exported = load_detector(tuned[0]).detector.cells(pixels)

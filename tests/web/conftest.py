@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 import uuid
+import zipfile
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +26,7 @@ import pytest
 from django.conf import settings as django_settings
 from PIL import Image
 
+import seedscope
 from seedscope.result import Found
 from seedscope.simulate.samples import render_sample
 from seedscope.web.environment import start_django
@@ -118,8 +120,6 @@ class Lab:
         return self.api("post", f"photos/{photo}/corrections", body, by=by, status=status)
 
     def export(self, batch, **options):
-        import zipfile
-
         export = self.api("post", f"batches/{batch}/exports", options)["id"]
         self.work()
         status = self.api("get", f"exports/{export}")
@@ -134,6 +134,27 @@ class Lab:
 def lab(db, settings, tmp_path):
     settings.DATA = tmp_path
     return Lab()
+
+
+@pytest.fixture
+def server_paths_in(settings):
+    """The names of the files, in archives too, that tell where things lie on the server."""
+    places = [str(place).encode() for place in (settings.DATA, Path(seedscope.__file__).parent)]
+
+    def search(name, content):
+        if any(place in content for place in places):
+            yield name
+        if content.startswith(b"PK\x03\x04"):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            for member in archive.namelist():
+                yield from search(f"{name}/{member}", archive.read(member))
+
+    def leaks(folder):
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        assert files
+        return [name for path in files for name in search(path.name, path.read_bytes())]
+
+    return leaks
 
 
 @pytest.fixture

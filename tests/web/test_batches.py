@@ -7,6 +7,7 @@ import json
 import struct
 import zlib
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,10 +17,12 @@ from django_tasks_db.models import DBTaskResult
 from openpyxl import load_workbook
 from PIL import Image
 
+from seedscope.detect.loading import SHIPPED_MODEL
 from seedscope.settings import Settings
 from seedscope.web import analysis, sweep
 from seedscope.web.batch_form import BatchForm
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
+from seedscope.web.wording import without_folders
 
 FORM = {"name": "Batch", "job": "seeds", "scale": "none"}
 
@@ -48,6 +51,42 @@ def test_an_export_holds_what_the_command_line_writes(lab, scene, cli, read_csv,
     assert (out / "seeds.csv").read_bytes() == (own / "seeds.csv").read_bytes()
     assert read_csv(own / "images.csv")[0].items() <= read_csv(out / "images.csv")[0].items()
     assert len(read_csv(out / "seeds.csv")) > 6
+
+
+@pytest.mark.parametrize("labels", ["coco", "yolo", "labelme"])
+def test_no_export_tells_where_files_lie_on_the_server(lab, scene, finds, server_paths_in, labels):
+    finds(scene().outlines)
+    files = {
+        "samples": SimpleUploadedFile("plots.csv", b"Plot,Dose\na,10\nb,20\n"),
+        "rules": SimpleUploadedFile("our rules.toml", b"[alerts]\ncount = { min = 100 }\n"),
+    }
+    lab.analyst.post(f"/projects/{lab.project.pk}/new-batch/", FORM | files)
+    batch = Batch.objects.get().pk
+    lab.upload(batch, scene().png)
+    lab.upload(batch, scene().png[:999], "cut.png")
+    lab.work()
+    formats = ["xlsx", "parquet", "breedbase", "brapi", "crops"]
+    out = lab.export(batch, overlays=True, formats=formats, labels=labels)
+    assert server_paths_in(out) == []
+    assert json.loads((out / "run.json").read_text())["options"]["rules"] == "our rules.toml"
+    assert "<dd>our rules.toml</dd>" in (out / "report.html").read_text()
+
+
+def test_a_warning_names_the_photo_and_not_its_place(lab, scene, finds):
+    photo = lab.upload(lab.batch(), scene().png)
+    finds(scene().outlines, messages=(f"{Photo.objects.get().original} is dim.",))
+    lab.work()
+    assert lab.api("get", f"photos/{photo}")["message"] == "a.png is dim."
+
+
+def test_messages_lose_every_kind_of_server_folder(settings, tmp_path):
+    settings.DATA = tmp_path / "lab data"
+    assert without_folders(f"No {settings.DATA}/projects/1/.a.onnx.2/new.onnx.") == "No new.onnx."
+    assert without_folders(f"{SHIPPED_MODEL} is damaged.") == "detector.onnx is damaged."
+    assert "lab data" not in without_folders(f"{settings.DATA} is full.")
+    assert without_folders("day 1/tmp/a.png is empty.") == "day 1/tmp/a.png is empty."
+    settings.DATA = Path("C:\\lab\\data")
+    assert without_folders(repr("C:\\lab\\data\\projects\\1\\a.csv")) == "'a.csv'"
 
 
 def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(lab, scene, finds, read_csv):

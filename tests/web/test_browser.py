@@ -93,6 +93,15 @@ def test_sign_in_upload_correct_and_find_the_correction_in_the_export(
     lengths = [float(t) for t in page.locator("#table td:nth-child(3)").all_inner_texts()]
     assert lengths == sorted(lengths) != lengths[::-1]
 
+    # Somebody else saves a note while this one is being typed.
+    page.locator("[aria-controls=details]").click()
+    page.get_by_label("Notes").fill("Mine.")
+    token = {"X-CSRFToken": page.locator("body").get_attribute("data-csrf")}
+    url = f"/api/photos/{result['photo']['id']}"
+    assert page.request.patch(url, data={"notes": "Theirs."}, headers=token).ok
+    page.get_by_label("Notes").blur()
+    expect(page.get_by_label("Notes")).to_have_value("Theirs.\nMine.")
+
     page.goto(batch_url)
     page.get_by_role("link", name="Export", exact=True).click()
     page.get_by_role("button", name="Make export").click()

@@ -1,6 +1,7 @@
 """The other jobs, and models taught from a project's photos."""
 
 import functools
+import itertools
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ def learn(lab, source, batch):
 
 
 def test_classes_taught_from_pure_lots_are_scored_accepted_and_used_for_a_mix(
-    lab, scene, finds, read_csv, monkeypatch
+    lab, scene, finds, read_csv, monkeypatch, server_paths_in
 ):
     lots = lab.batch()
     for species, seed in (("wheat", 0), ("wheat", 1), ("flax", 0), ("flax", 1)):
@@ -62,7 +63,9 @@ def test_classes_taught_from_pure_lots_are_scored_accepted_and_used_for_a_mix(
     lab.correct(photo, "add", points=[np.add(flax.centres[0], (480, 0)).tolist()])
     assert sum(looked_at) == 1
     lab.correct(photo, "label", places=[np.add(flax.centres[0], (480, 0)).tolist()], label="flax")
-    [row] = read_csv(lab.export(mix) / "images.csv")
+    out = lab.export(mix)
+    assert server_paths_in(out) == server_paths_in(model.folder) == []
+    [row] = read_csv(out / "images.csv")
     assert (row["count_wheat"], row["count_flax"]) == ("2", "4")
     assert "A batch uses" in lab.analyst.post(f"{page}delete/", follow=True).text
 
@@ -82,16 +85,29 @@ def test_learning_from_too_little_says_what_is_missing(lab, analysed, source, re
     assert reason in lab.viewer.get(learn(lab, source, analysed.batch)).text
 
 
-def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(lab, scene, monkeypatch):
+def test_only_a_correction_to_a_seed_makes_a_photo_one_to_learn_from(lab, analysed, scene):
+    lab.correct(analysed.photo, "scale", points=[[0, 0], [100, 0]], mm=15)
+    assert "there are 0" in lab.viewer.get(learn(lab, "detector", analysed.batch)).text
+    lab.correct(analysed.photo, "delete", places=scene().centres[1:2])
+    assert "there are 1" in lab.viewer.get(learn(lab, "detector", analysed.batch)).text
+
+
+def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(
+    lab, scene, monkeypatch, server_paths_in
+):
     from seedscope.learn import finetune
 
-    brief = functools.partial(finetune.fine_tune, options=finetune.TrainingOptions(minutes=0.005))
+    # Time goes by steps, so that a slow machine learns the same as a fast one.
+    options, clock = finetune.TrainingOptions(minutes=2 / 60), itertools.count().__next__
+    brief = functools.partial(finetune.fine_tune, options=options, clock=clock)
     monkeypatch.setattr(finetune, "fine_tune", brief)
     batch = lab.batch()
     photos = [lab.upload(batch, scene(seed=seed).png) for seed in range(4)]
     lab.work()
     for photo in photos[:3]:
         lab.analyst.post(f"/photos/{photo}/finish/")
+    for photo in photos:
+        lab.correct(photo, "label", places=lab.result(photo)["places"][:1], label="broken")
     lab.correct(photos[3], "region", points=[[0, 0], [200, 0], [0, 200]])
     page = learn(lab, "detector", batch)
     model = Model.objects.get()
@@ -102,9 +118,13 @@ def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(lab, sc
     body = {"name": "B", "detector": str(model.pk)}
     lab.api("post", f"projects/{lab.project.pk}/batches", body, status=422)
     lab.analyst.post(page)
-    photo = lab.upload(lab.batch(**body), scene().png)
+    photo = lab.upload(batch := lab.batch(**body), scene().png)
     lab.work()
-    assert lab.result(photo)["photo"]["count"] == pytest.approx(12, abs=3)
+    result = lab.result(photo)
+    assert result["photo"]["count"] == pytest.approx(12, abs=3)
+    assert set(result["tables"]["seeds"]["label"]) == {""}
+    assert "main_class" not in result["photo"]["summary"]
+    assert server_paths_in(lab.export(batch)) == server_paths_in(model.folder) == []
 
 
 def test_moving_a_panicles_tip_and_neck_changes_its_length(lab, finds, read_csv):
@@ -125,7 +145,7 @@ def test_moving_a_panicles_tip_and_neck_changes_its_length(lab, finds, read_csv)
     assert float(row["panicle_length_mm"]) == pytest.approx(lengths[-1], rel=1e-3)
 
 
-def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path):
+def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path, server_paths_in):
     size = (240, 160)
     strip, path = belt({"wheat": 6}, size_px=size, cover=0.1)
     clip = tmp_path / "belt.avi"
@@ -150,4 +170,6 @@ def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path):
         "tracks.txt",
         "labels",
     }
+    assert {f.name.split("-")[0] for f in out.rglob("*.jpg")} == {"belt_avi_frame"}
+    assert server_paths_in(out) == []
     assert lab.viewer.get(f"/projects/{lab.project.pk}/compare/").context["rows"]

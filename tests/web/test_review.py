@@ -98,6 +98,17 @@ def test_edits_from_many_connections_at_once_are_all_kept(transactional_db, lab,
     )
 
 
+def test_notes_written_over_an_older_text_keep_what_others_wrote(lab, analysed):
+    def write(notes, earlier):
+        body = {"notes": notes, "earlier_notes": earlier}
+        return lab.api("patch", f"photos/{analysed.photo}", body)["notes"]
+
+    assert write("Wet.", "") == "Wet."
+    assert write("Wet.\nMould.", "Wet.") == "Wet.\nMould."
+    assert write("Wet.\nWeigh again.", "Wet.") == "Wet.\nMould.\nWeigh again."
+    assert write("", "Wet.\nMould.\nWeigh again.") == ""
+
+
 def test_splitting_and_merging_change_the_count(lab, analysed, scene):
     x, y = scene().centres[1]
     split = lab.correct(analysed.photo, "split", points=[[x - 5, y - 5], [x + 5, y + 5]])

@@ -46,7 +46,8 @@ def test_every_photo_has_one_result_after_a_worker_and_then_the_server_are_kille
     kill([crew, *workers, server.process])
 
     client = server.start("--workers", 2).sign_in()
-    server.wait_for(lambda: done() == PHOTOS, "the rest after the restart")
+    while (so_far := done()) < PHOTOS:  # However slow the machine, only a standstill fails.
+        server.wait_for(lambda: done() > so_far, "the rest after the restart")
     photos = client.get(f"{batch}/photos", params={"limit": 999}).json()["items"]
     assert [photo["revision"] for photo in photos] == [1] * PHOTOS
     rows = [(row["image"], row["seed"]) for row in server.exported_seeds(client, batch)]

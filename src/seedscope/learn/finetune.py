@@ -21,7 +21,7 @@ from seedscope.evaluate.matching import Scores
 from seedscope.evaluate.objects import compare
 from seedscope.images import read_photo
 from seedscope.labels.datasets import Dataset, open_dataset
-from seedscope.labels.shapes import LabelledPhoto
+from seedscope.labels.shapes import PLAIN_LABEL, LabelledPhoto
 from seedscope.labels.splitting import split
 from seedscope.learn.designs import OUR_NETWORK, Design
 from seedscope.learn.export import load_network, save_model, with_labeller
@@ -63,8 +63,13 @@ def fine_tune(
     options: TrainingOptions | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
     clock: Callable[[], float] = time.perf_counter,
+    *,
+    kinds_only: bool = False,
 ) -> Outcome:
-    """Write a model to `out`. After an interruption, the same call goes on where it stopped."""
+    """Write a model to `out`. After an interruption, the same call goes on where it stopped.
+
+    With `kinds_only`, the data set's names are no classes of a lab's, so the model gives no labels.
+    """
     options, out = options or TrainingOptions(), Path(out)
     detector = load_detector(options.model)
     with open_dataset(Path(dataset)) as labelled:
@@ -97,9 +102,13 @@ def fine_tune(
         progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
         plain, new = work / "plain.onnx", work / "new.onnx"
         _export(rounds.kept_network(), lessons, plain)
-        trained = load_detector(plain)
-        sightings = [Sighting.of(photo, trained, classes) for photo in learn if len(classes) > 1]
-        new.write_bytes(with_labeller(plain, fit_labeller(sightings, classes)))
+        names = [] if kinds_only or classes == [PLAIN_LABEL] else classes
+        if names:
+            trained = load_detector(plain)
+            sightings = [Sighting.of(photo, trained, names) for photo in learn if len(names) > 1]
+            new.write_bytes(with_labeller(plain, fit_labeller(sightings, names)))
+        else:
+            plain.replace(new)
         after = scores_of(new, held_out, classes)
     new.replace(out)
     for folder in out.parent.glob(f".{glob.escape(out.name)}.{'?' * len(run)}.training"):
@@ -108,12 +117,12 @@ def fine_tune(
         before,
         after,
         worse=after.f1 < before.f1,
-        labels=classes,
+        labels=names,
         learned_from=len(learn),
         held_out=[photo.name for photo in held_out],
         rounds=rounds.done,
         stopped_early=trainer.spent < seconds,
-        notes=[*labelled.notes, *_one_sided_classes(classes, learn, held_out)],
+        notes=[*labelled.notes, *_one_sided_classes(names, learn, held_out)],
     )
 
 

@@ -58,7 +58,7 @@ class Outcome:
         ]
         text = [
             f"Photos learned from: {self.learned_from}. Held out: {len(self.held_out)}.",
-            f"Labels: {', '.join(self.labels)}.",
+            f"Labels: {', '.join(self.labels) or 'none'}.",
             *self.notes,
         ]
         if self.worse:

@@ -49,6 +49,7 @@ def render_report(run: SavedRun, sections: list[Section]) -> str:
         .render(
             title=f"{run.settings.job.capitalize()}: {run.folder.resolve().name}",
             facts=run.facts,
+            options=run.settings.to_shared_json(),
             figures=common.headline(images),
             to_look_at=len(reasons),
             doubtful=[_card(run, images, row, reasons[row]) for row in list(reasons)[:_CARDS]],

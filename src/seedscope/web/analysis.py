@@ -33,6 +33,7 @@ from seedscope.web.doubts import photo_doubt
 from seedscope.web.edits import Edit, correct, region_of
 from seedscope.web.models import Analysis, Batch, Correction, Job, Photo, State
 from seedscope.web.tasks import Report
+from seedscope.web.wording import without_folders
 
 _VIEW_PX, _THUMBNAIL_PX = 6000, 560
 
@@ -61,7 +62,7 @@ def analyse(photo: Photo, report: Report) -> None:
     try:
         (_analyse_video if photo.batch.job == Job.VIDEO else _analyse_photo)(photo, report)
     except SeedscopeError as error:
-        raise SeedscopeError(str(error).replace(photo.original.name, photo.name)) from error
+        raise SeedscopeError(_as_uploaded(photo, str(error))) from error
 
 
 def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None = None) -> None:
@@ -119,6 +120,10 @@ def write_view(photo: Photo) -> None:
         _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
 
 
+def _as_uploaded(photo: Photo, message: str) -> str:
+    return without_folders(message).replace(photo.original.name, photo.name)
+
+
 def _blob(photo: Photo, name: str) -> bytes:
     row = Analysis.objects.filter(photo=photo, photo__state=State.DONE).values_list(name).first()
     if not row:
@@ -134,7 +139,11 @@ def _describe(
     photo: Photo, picture: images.Photo, found: Found, corrections: list[Correction]
 ) -> Result:
     found = correct(replace(found, sample=photo.given_sample or found.sample), _edits(corrections))
-    return describe(picture, found, _settings_of(photo, found.sample))
+    return _reworded(photo, describe(picture, found, _settings_of(photo, found.sample)))
+
+
+def _reworded(photo: Photo, result: Result) -> Result:
+    return replace(result, messages=tuple(_as_uploaded(photo, text) for text in result.messages))
 
 
 def _settings_of(photo: Photo, sample: str) -> Settings:
@@ -221,7 +230,7 @@ def _analyse_video(video: Photo, report: Report) -> None:
         for path in (annotated, tracks):
             path.replace(video.folder / path.name)
     while current := _still_waiting(video):
-        _save(current, _named(current, result), found=b"")
+        _save(current, _named(current, _reworded(current, result)), found=b"")
 
 
 def _still_waiting(photo: Photo) -> Photo | None:

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Schema
@@ -78,6 +80,17 @@ def set_sample(photo: Photo, sample: str) -> None:
         return []
 
     analysis.revise(photo, change)
+
+
+@transaction.atomic
+def set_notes(photo: Photo, notes: str, earlier: str | None) -> None:
+    """If the notes are no longer the `earlier` ones, the new lines are added below them."""
+    row = Photo.objects.select_for_update().filter(pk=photo.pk)
+    current = get_object_or_404(row).notes.splitlines()
+    if earlier is not None and earlier.splitlines() != current:
+        known = {*current, *earlier.splitlines()}
+        notes = "\n".join([*current, *(line for line in notes.splitlines() if line not in known)])
+    row.update(notes=notes, revision=F("revision") + 1)
 
 
 def _check(photo: Photo, gesture: Gesture) -> None:

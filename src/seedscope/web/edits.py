@@ -24,6 +24,7 @@ CORE = 0.6
 SIZE_RATIO = 1.6
 """...and if their sizes differ by less than this, so a speck's edit never hits a bean under it."""
 _SAME_SHAPE = 1.8
+ON_OBJECTS = ("add", "delete", "split", "merge", "label")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def correct(found: Found, edits: Sequence[Edit]) -> Found:
         return tuple((x, y) for edit in of(action) for x, y in edit.points)
 
     found = replace(found, necks=found.necks + placed("neck"), tips=found.tips + placed("tip"))
-    if on_objects := of("add", "delete", "split", "merge", "label"):
+    if on_objects := of(*ON_OBJECTS):
         found = replace(found, outlines=_replayed(found.outlines, on_objects))
     if scales := of("scale"):
         found = _with_scale(found, scales[-1])

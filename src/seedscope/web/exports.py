@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import tempfile
 import zipfile
@@ -50,12 +51,14 @@ def write(export: Export, report: Report) -> None:
                 report(done / len(photos))
             if log := _log(export):
                 write_table(folder.path("corrections.csv"), table_of(log))
-            notes = folder.finish(_notes(batch)).facts["notes"]
+            run = folder.finish(_notes(batch))
+        facts = run.facts | {"options": run.settings.to_shared_json()}
+        (out / "run.json").write_text(json.dumps(facts, indent=1) + "\n", "ascii")
         shutil.rmtree(out / STATE)
         _archive(out, Path(scratch, "draft.zip")).replace(export.path)
         files = sorted(path.name for path in out.iterdir() if path.is_file())
     Export.objects.filter(pk=export.pk).update(
-        version=version, files=files, message=" ".join(notes)
+        version=version, files=files, message=" ".join(run.notes)
     )
     for old in batch.exports.exclude(state=State.WAITING).order_by("-created")[KEPT - 1 :]:
         old.delete()
@@ -135,15 +138,18 @@ def _add_video_files(video: Photo, out: Path, outputs: Outputs, progress: Callab
         # Labelled frames are written as the video plays, so it is played again.
         with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
             stills = Outputs(overlays=False, labels=outputs.labels)
+            # Frames are named after the file, and training tells videos apart by those names.
+            named = Path(scratch, Path(video.name).name)
+            named.hardlink_to(video.original)
             run_video(
-                video.original,
-                scratch,
+                named,
+                Path(scratch, "run"),
                 video.batch.settings,
                 stills,
                 progress=progress,
                 threads=settings.THREADS,
             )
-            Path(scratch, "labels").rename(folder / "labels")
+            Path(scratch, "run", "labels").rename(folder / "labels")
 
 
 def _log(export: Export) -> list[Summary]:

@@ -19,6 +19,7 @@ from seedscope.labels.export import add_photo, finish
 from seedscope.labels.formats import LabelFormat
 from seedscope.outlines import Outlines
 from seedscope.web import analysis
+from seedscope.web.edits import ON_OBJECTS
 from seedscope.web.models import Job, Model, Photo, State
 from seedscope.web.tasks import Report
 
@@ -73,7 +74,8 @@ def _examples(photos: QuerySet, by_sample: bool, report: Report) -> Iterator[Exa
 
 
 def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
-    corrected = Q(corrections__isnull=False, corrections__undone=None)
+    # Whoever draws a scale or moves a neck has not vouched for the outlines.
+    corrected = Q(corrections__edit__action__in=ON_OBJECTS, corrections__undone=None)
     photos = photos.filter(Q(reviewed=True) | corrected).distinct()
     # The seeds outside a region have no outlines, and would be learned as background.
     whole = [photo for photo in photos if not analysis.has_region(photo)]
@@ -93,7 +95,9 @@ def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
     finish(dataset, LabelFormat.COCO)
     from seedscope.learn.finetune import fine_tune  # Needs the train extra.
 
-    outcome = fine_tune(dataset, model.path, progress=lambda progress: report(progress.share))
+    outcome = fine_tune(
+        dataset, model.path, progress=lambda progress: report(progress.share), kinds_only=True
+    )
     shutil.rmtree(dataset)
     if left_out := len(photos) - len(whole):
         outcome.notes.append(f"Photos left out for being limited to a region: {left_out}.")

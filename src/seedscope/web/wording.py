@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from django import template
@@ -31,6 +33,8 @@ _HEADLINES = {
 }
 _SIZES = ("count", "mean_length_{}", "mean_width_{}", "tsw_g", "purity_percent")
 _MOST_SHARES = 4
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SLASH = r"[/\\]+"
 
 
 def title(column: str) -> str:
@@ -70,9 +74,17 @@ def describe_edit(edit: dict[str, Any]) -> str:
     }[edit["action"]]
 
 
-def without_folders(error: Exception) -> str:
+def without_folders(message: Exception | str) -> str:
     """A message of the core's, in which files go by name and not by their place on the server."""
-    return re.sub(re.escape(str(settings.DATA)) + r"([/\\][\w-]+)*[/\\]", "", str(error))
+    projects = settings.DATA / "projects"  # It may be a link to another disk.
+    places = (settings.DATA, projects.resolve(), _PACKAGE, Path(tempfile.gettempdir()))
+    # Libraries quote a path, which doubles its backslashes.
+    roots = (
+        _SLASH.join(map(re.escape, re.split(_SLASH, str(place))))
+        for place in sorted(places, key=lambda place: -len(str(place)))
+    )
+    folders = rf"(?<!\w)(?:{'|'.join(roots)})(?:(?:{_SLASH}[\w.-]+)*{_SLASH}|(?!\w))"
+    return re.sub(folders, "", str(message))
 
 
 @register.filter

@@ -31,8 +31,10 @@ def change_photo(request: HttpRequest, id: UUID, body: schemas.PhotoIn) -> Any:
     photo = fetch(request, Photo, id, Role.ANALYST)
     if body.sample is not None:
         corrections.set_sample(photo, body.sample.strip())
-    if values := body.dict(exclude_none=True, exclude={"sample"}):
-        Photo.objects.filter(pk=id).update(revision=F("revision") + 1, **values)
+    if body.notes is not None:
+        corrections.set_notes(photo, body.notes, body.earlier_notes)
+    if body.reviewed is not None:
+        Photo.objects.filter(pk=id).update(revision=F("revision") + 1, reviewed=body.reviewed)
     return Photo.objects.get(pk=id)
 
 

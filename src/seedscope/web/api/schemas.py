@@ -65,6 +65,9 @@ class PhotoOut(Schema):
 class PhotoIn(Schema, extra="forbid"):
     sample: str | None = Field(None, max_length=120, pattern=TEXT)
     notes: str | None = Field(None, max_length=2000, pattern=TEXT)
+    earlier_notes: str | None = Field(
+        None, description="The notes that you edited. What others have written since is then kept."
+    )
     reviewed: bool | None = None
 
 

@@ -17,6 +17,7 @@ const { url, user } = page.dataset;
 const editable = "editable" in page.dataset;
 const seeds = new Seeds();
 const table = new SeedTable(byId("table"), seeds);
+const about = [byId("sample"), byId("notes")];
 const redoable = [];
 let requests = Promise.resolve();
 let pending = 0;
@@ -114,6 +115,25 @@ function onKey(event) {
   action();
 }
 
+/** A field's `defaultValue` is the saved text that its value was typed over. */
+const isUnsaved = (field) => field.value !== field.defaultValue;
+
+function showAbout(photo) {
+  for (const field of about.filter((each) => !isUnsaved(each) && each.value !== photo[each.name])) {
+    field.value = photo[field.name];
+    field.defaultValue = field.value;
+  }
+}
+
+async function saveField(field) {
+  const { name, value } = field;
+  const earlier = name === "notes" ? { earlier_notes: field.defaultValue } : {};
+  const photo = await call("PATCH", url, { [name]: value, ...earlier });
+  field.defaultValue = value;
+  showAbout(photo);
+  say("Saved.");
+}
+
 async function lookForOthersEdits() {
   if (document.hidden || pending || !seeds.result) return;
   const photo = await call("GET", url).catch(() => seeds.result.photo);
@@ -132,15 +152,14 @@ else enableVideo(document.querySelector("video"));
 if (editable) enableEditing();
 seeds.on("load", () => {
   showResult(seeds.result);
+  showAbout(seeds.result.photo);
   showCorrections(seeds.result.corrections, editable && ((...change) => inTurn(() => setUndone(...change))));
 });
 byId("about").onsubmit = (event) => event.preventDefault();
-byId("about").onchange = ({ target }) =>
-  inTurn(async () => {
-    await call("PATCH", url, { [target.name]: target.value });
-    say("Saved.");
-  });
-addEventListener("beforeunload", (event) => pending && seeds.result && event.preventDefault());
+byId("about").onchange = ({ target }) => inTurn(() => saveField(target));
+addEventListener("beforeunload", (event) => {
+  if ((pending && seeds.result) || about.some(isUnsaved)) event.preventDefault();
+});
 setInterval(lookForOthersEdits, OTHERS_EDITS_MS);
 await inTurn(load);
 addEventListener("keydown", onKey);

@@ -26,12 +26,11 @@ from seedscope.batch.video import analyse_video, run_video
 from seedscope.detect import load_detector
 from seedscope.images import read_photo
 from seedscope.images.video import Frame, open_source
-from seedscope.outlines import Outlines
+from seedscope.outlines import Outlines, boxes_round
 from seedscope.outputs import Outputs
 from seedscope.results.mot import MotWriter
 from seedscope.settings import Settings
 from seedscope.simulate.belts import Shot, belt, chute, film, save_video, sweep
-from seedscope.track.changes import boxes_round
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "score" / "seeds"
 FULL_HD = (1920, 1080)

@@ -152,6 +152,12 @@ def resample(polygon: ArrayLike) -> np.ndarray:
     return np.stack([np.interp(steps, along, axis) for axis in ring.T], axis=1).astype(np.float32)
 
 
+def boxes_round(points: np.ndarray) -> np.ndarray:
+    """(N, 4) left, top, right and bottom of (N, K, 2) points."""
+    by_axis = np.ascontiguousarray(points.transpose(0, 2, 1))
+    return np.hstack([by_axis.min(axis=2), by_axis.max(axis=2)])
+
+
 def unit_circle(count: int = POINTS) -> np.ndarray:
     """(count, 2) clockwise directions, starting to the right."""
     angle = np.arange(count) * (2 * np.pi / count)

@@ -7,7 +7,8 @@ from onnx import helper, numpy_helper
 
 from seedscope import Settings, UsageError, analyse
 from seedscope.detect import load_detector
-from seedscope.detect.boxes import boxes_of, same_boxes
+from seedscope.detect.boxes import same_boxes
+from seedscope.outlines import boxes_round
 from seedscope.simulate.samples import render_sample
 
 SIDE, ZOOM, TOP = 320, 0.5, 40
@@ -65,7 +66,7 @@ def save(path, outputs, shape=(1, 3, SIDE, SIDE), **notes):
 
 def candidates(sample):
     """Each seed's box, then three that must go: a shifted one, a nested one and a faint one."""
-    boxes = boxes_of(sample.outlines.points)
+    boxes = boxes_round(sample.outlines.points)
     middle = np.tile((boxes[:, :2] + boxes[:, 2:]) / 2, 2)
     corners = np.vstack([boxes, boxes + 3, (boxes + middle) / 2, boxes + 60])
     number = np.array([NAMES.index(name) for name in sample.names])
@@ -77,14 +78,14 @@ def candidates(sample):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_boxes_of_every_export_become_measured_and_labelled_seeds(tmp_path, sample, layout):
+def test_boxes_round_every_export_become_measured_and_labelled_seeds(tmp_path, sample, layout):
     shape = (3, "height", "width") if layout == "faster r-cnn" else (1, 3, SIDE, SIDE)
     outputs = LAYOUTS[layout](*candidates(sample))
     model = save(tmp_path / "m.onnx", outputs, shape, names=str(dict(enumerate(NAMES))))
     result = analyse(sample.pixels, Settings(model=model))
     assert result.summary["count"] == len(sample.names)
     true, found = same_boxes(
-        boxes_of(sample.outlines.points), boxes_of(result.outlines.points), 0.7
+        boxes_round(sample.outlines.points), boxes_round(result.outlines.points), 0.7
     )
     assert result.tables["seeds"]["label"][found].tolist() == sample.names[true].tolist()
     error = result.outlines.ellipses.axes[found] / sample.outlines.ellipses.axes[true] - 1

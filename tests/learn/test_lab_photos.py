@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from seedscope.detect.boxes import boxes_of
 from seedscope.detect.detection import Detection
 from seedscope.labels.shapes import LabelledPhoto, Shape
 from seedscope.learn.lab_photos import LabPhoto, targets_for
-from seedscope.outlines import Kind, Outlines, unit_circle
+from seedscope.outlines import Kind, Outlines, boxes_round, unit_circle
 from seedscope.simulate.samples import render_sample
 
 
@@ -19,7 +18,7 @@ def sample():
 
 
 def boxed(points, size, path=Path("a.png")):
-    shapes = tuple(Shape.of_box("paddy", *box) for box in boxes_of(points))
+    shapes = tuple(Shape.of_box("paddy", *box) for box in boxes_round(points))
     return LabelledPhoto(path, path.name, size, shapes)
 
 

@@ -33,11 +33,6 @@ _HUE_FIRST = (np.eye(3) - 0.7 / 3).astype(np.float32)
 """Weakens differences of brightness, such as shadows."""
 
 
-def boxes_of(points: np.ndarray) -> np.ndarray:
-    """(N, 4) boxes round (N, K, 2) outlines."""
-    return np.concatenate([points.min(axis=1), points.max(axis=1)], axis=1)
-
-
 def same_boxes(first: np.ndarray, second: np.ndarray, least_overlap: float) -> np.ndarray:
     """(2, pairs) rows of both, paired one to one from the best intersection over union down."""
     centres = [(boxes[:, :2] + boxes[:, 2:]) / 2 for boxes in (first, second)]

@@ -15,7 +15,7 @@ from seedscope.detect.looks import Looks, distance
 from seedscope.outlines import Kind, Outlines
 
 _SURE = 0.6
-_ALONE, _SMALL, _HOLLOW, _FAINT, _ELSEWHERE = 0.8, 2.5, 1.5, 3.0, 3.0
+_ALONE, _SMALL, _HOLLOW, _FAINT, _ELSEWHERE = 0.8, 2.5, 1.5, 2.2, 3.0
 """The most that each doubt takes from the logit of a score."""
 _DUST = 1.1
 """Doubted objects are foreign matter down to this log size below the seeds, and then dust."""

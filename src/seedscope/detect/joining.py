@@ -24,7 +24,7 @@ _CANVAS_PX = 160
 def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     """Overlapping outlines become one where the seeds that lie free speak for it.
 
-    They do if the whole is more like them than a part is, or if no part is clearly more so.
+    They do if the whole is more like them than a part is, or if unusual parts lie end to end.
     """
     first, second, _ = centres_inside(outlines.ellipses, _DEEP)
     # From its own end a slender seed reaches far, so each must reach the other.
@@ -47,9 +47,17 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     keep = np.arange(len(both)) < len(outlines)
     usual = Looks.of(pixels, both).usual(np.pad(free, (0, len(wholes))))
     for whole, rows in enumerate(groups, len(outlines)):
-        if usual[whole] > min(usual[rows].min() + 0.3, usual[rows].max() - 0.6):
+        if usual[whole] > usual[rows].min() + 0.3 or _end_to_end(both[[whole, *rows]]):
             keep[whole], keep[rows] = True, False
     return both[keep]
+
+
+def _end_to_end(whole_and_parts: Outlines) -> bool:
+    """Whether parts of like size overlap lengthwise, so that the whole is hardly wider."""
+    area, width = whole_and_parts.ellipses.area, whole_and_parts.ellipses.width
+    parts = area[1:]
+    overlap = parts.sum() > 1.06 * area[0]
+    return bool(overlap and parts.max() < 1.7 * parts.min() and width[0] < 1.18 * width[1:].max())
 
 
 def without_overlaps(outlines: Outlines) -> Outlines:

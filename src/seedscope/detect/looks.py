@@ -56,8 +56,8 @@ class Looks:
         return np.exp(np.clip(traits @ traits[rows].T - square[:, None] - square[rows], -30, 0))
 
     def usual(self, among: np.ndarray) -> np.ndarray:
-        """(N,) from 0 to 1 for each object with two or more twins in a mask."""
-        return np.minimum(self.likeness(self.peers(among)).sum(axis=1) / 2, 1)
+        """(N,) from 0 to 1 for each object with three or more twins in a mask."""
+        return np.minimum(self.likeness(self.peers(among)).sum(axis=1) / 3, 1)
 
     def peers(self, among: np.ndarray) -> np.ndarray:
         """Rows that stand for all those in a mask, spread evenly over their sizes."""

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from seedscope.detect.decoding import centres_inside, without_doubles
 from seedscope.detect.looks import Looks
 from seedscope.detect.views import View
 from seedscope.outlines import Kind, Outlines
+
+_CLEAR = 0.8
 
 
 def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
@@ -17,23 +21,26 @@ def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
     for view in views:
         width = view.outlines.ellipses.width
         fit = _fit(width * view.scale)
-        # The main view has the last word on all that it can see well.
+        # Other views add what suits them better than the main one, and what they see clearly.
         trusted = fit > 0 if view is views[0] else (fit > 0.6) & (fit > _fit(width * main))
-        trusted |= (
-            (view.outlines.score > 0.8) & (fit > 0.15) & (view.scale > main) & (width * main > 12)
-        )
+        trusted |= (view.outlines.score > _CLEAR) & (fit > 0.3) & (width * view.scale > 6.5)
         parts.append(view.outlines[trusted])
-        ranks.append((view.outlines.score * fit)[trusted])
+        ranks.append((view.outlines.score * fit)[trusted] * (1 if view is views[0] else 0.9))
     outlines, rank = Outlines.join(parts), np.concatenate(ranks)
     source = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     keep = _without_nesting(pixels, outlines, rank, source)
-    outlines = outlines[keep]
-    return outlines[without_doubles(outlines, rank[keep])]
+    outlines, rank = outlines[keep], rank[keep]
+    # Views that agree on an object share the best of their scores.
+    first, second, _ = centres_inside(outlines.ellipses, 0.35)
+    agree = np.abs(np.log(outlines.ellipses.area[first] / outlines.ellipses.area[second])) < 0.6
+    score = outlines.score.copy()
+    np.maximum.at(score, first[agree], outlines.score[second[agree]])
+    return replace(outlines, score=score)[without_doubles(outlines, rank)]
 
 
 def _fit(width_px: np.ndarray) -> np.ndarray:
     """How well the network sees an object of this width, from 0 to 1."""
-    return np.interp(width_px, [3.5, 8.5, 22, 56], [0, 1, 1, 0])
+    return np.interp(width_px, [3.5, 8.5, 32, 64], [0, 1, 1, 0])
 
 
 def _without_nesting(

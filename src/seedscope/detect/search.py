@@ -11,7 +11,7 @@ from seedscope.outlines import Kind, Outlines
 
 WORKING_WIDTH_PX = 13.0
 """How wide a typical seed is made."""
-SHARP_PX = (8.0, 26.0)
+SHARP_PX = (9.0, 26.0)
 """Objects of these widths in a view need no other."""
 
 _APART_PX, _TOUCHING_PX = 10.5, 17.0
@@ -21,7 +21,7 @@ _AFFORDABLE_PX = 0.5e6
 _SURVEY_PX = 640
 _SMALLEST_SEED_PX = 6.0
 _SPECK_PX = 6.0
-_TRUE_SHARE = ((5.3, 6.3, 7.4, 9.0), (0.58, 0.76, 0.9, 1.0))
+_TRUE_SHARE = ((5.3, 6.3, 7.4, 9.0), (0.72, 0.84, 0.93, 1.0))
 """The network reads narrow objects too wide: widths in a view, and how much of each is true."""
 _MOST_LOOKS = 4
 
@@ -56,8 +56,9 @@ def _look_closer(viewer: Viewer, views: list[View]) -> View | None:
     if width is None:
         return None
     # A view that is already paid for may be further from the ideal.
-    for too_coarse, too_fine in ((0.15, 0.15), (0.3, 0.5), (0.4, 0.6)):
-        scale = _working_width(views, width) / max(width, _SMALLEST_SEED_PX)
+    for too_coarse, too_fine in ((0.15, 0.15), (0.3, 0.9), (0.4, 0.9)):
+        wanted = _working_width(views, width, viewer.pyramid.size.max())
+        scale = wanted / max(width, _SMALLEST_SEED_PX)
         view = min(views, key=lambda view: abs(np.log(view.scale / scale)))
         if -too_coarse < np.log(view.scale / scale) < too_fine:
             break
@@ -66,7 +67,7 @@ def _look_closer(viewer: Viewer, views: list[View]) -> View | None:
     return view
 
 
-def _working_width(views: list[View], width: float) -> float:
+def _working_width(views: list[View], width: float, size_px: int) -> float:
     """Seeds that lie apart need few pixels. Those that touch need more, to show the seams."""
     view = min(views, key=lambda view: abs(np.log(view.scale * width / _TOUCHING_PX)))
     ellipses = _seeds(view).ellipses
@@ -74,6 +75,7 @@ def _working_width(views: list[View], width: float) -> float:
         return WORKING_WIDTH_PX
     touching = len(np.unique(np.concatenate(centres_inside(ellipses, 2.1)[:2])))
     wanted = np.interp(touching / len(ellipses.area), (0.15, 0.45), (_APART_PX, _TOUCHING_PX))
+    wanted = max(wanted, min(_SURVEY_PX * width / size_px * 0.8, _TOUCHING_PX))  # if it is cheap
     # In a mix, the narrower species needs nearly as many.
     wanted *= np.clip(0.8 * width / np.quantile(ellipses.width, 0.15), 1, 1.35)
     longest = _LONGEST_PX * width / np.median(ellipses.length)
@@ -123,9 +125,10 @@ def _look_at_other_sizes(viewer: Viewer, views: list[View], main: View) -> bool:
     """Add a view for objects that were glimpsed but never seen well. False if there are none."""
     sharp = np.log(SHARP_PX)
     glimpsed = Outlines.join([view.outlines[view.outlines.score > 0.5] for view in views])
-    width = glimpsed.ellipses.width
+    width, usual = glimpsed.ellipses.width, _commonest_width([main]) or 1.0
     in_view = np.log(width[:, None] * [view.scale for view in views])
     missed = ~((in_view > sharp[0]) & (in_view < sharp[1])).any(axis=1)
+    missed &= np.abs(np.log(width / usual)) > 0.35
     missed &= (width > _SMALLEST_SEED_PX) & (width * main.scale > WORKING_WIDTH_PX / 8)
     if not missed.any():
         return False

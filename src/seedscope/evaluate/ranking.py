@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
-from seedscope.detect.boxes import boxes_of
 from seedscope.evaluate.matching import Comparison, rates, total_confusion
+from seedscope.outlines import boxes_round
 from seedscope.result import Table
 
 LEAST_SCORE = 0.05
@@ -44,7 +44,9 @@ def average_precision(ranked: Sequence[Comparison], label: str | None = None) ->
     true = collection(
         [(c.photo.boxes, c.photo.labels, np.ones(len(c.photo.shapes))) for c in ranked]
     )
-    found = collection([(boxes_of(c.found.points), c.found.label, c.found.score) for c in ranked])
+    found = collection(
+        [(boxes_round(c.found.points), c.found.label, c.found.score) for c in ranked]
+    )
     if not true.anns:
         return {"map50": np.nan, "map50_95": np.nan}
     evaluation = COCOeval_faster(true, found, "bbox", print_function=lambda *_: None)

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from seedscope.detect.boxes import boxes_of, outlines_in_boxes, same_boxes
+from seedscope.detect.boxes import outlines_in_boxes, same_boxes
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
@@ -20,7 +20,7 @@ from seedscope.kinds import kind_of
 from seedscope.labels.shapes import Form, LabelledPhoto
 from seedscope.measure.disc import separate_discs
 from seedscope.measure.edges import snap
-from seedscope.outlines import Kind, Outlines, fixed_point, resample
+from seedscope.outlines import Kind, Outlines, boxes_round, fixed_point, resample
 from seedscope.simulate.canvas import GROUND, STALK
 from seedscope.simulate.scenes import SCENE_PX, Scene
 
@@ -46,7 +46,7 @@ def targets_for(
     Its score is that of the detection, so the low ones are where there is most to learn.
     """
     discs, sure = separate_discs(pixels, detected[detected.score >= LEAST_SCORE], expected=False)
-    rows, columns = same_boxes(photo.boxes, boxes_of(detected.points), _SAME_BOX)
+    rows, columns = same_boxes(photo.boxes, boxes_round(detected.points), _SAME_BOX)
 
     form = np.array([shape.form for shape in photo.shapes], int)
     points, visible = photo.outlines.points.copy(), np.ones(len(form), np.float32)

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from seedscope.detect.boxes import boxes_of, same_boxes
+from seedscope.detect.boxes import same_boxes
 from seedscope.detect.detection import Detector
 from seedscope.detect.labeller import COLOUR, Labeller, are_seeds, features, traits
 from seedscope.images import read_photo
 from seedscope.labels.shapes import LabelledPhoto
+from seedscope.outlines import boxes_round
 
 _SAME_BOX = 0.3
 _OTHER_LOTS = 3
@@ -38,7 +39,7 @@ class Sighting:
     def of(cls, photo: LabelledPhoto, detector: Detector, names: Sequence[str]) -> Sighting:
         pixels = read_photo(photo.path).pixels
         found = detector.detect(pixels).outlines
-        rows, columns = same_boxes(photo.boxes, boxes_of(found.points), _SAME_BOX)
+        rows, columns = same_boxes(photo.boxes, boxes_round(found.points), _SAME_BOX)
         label = np.full(len(found), -1)
         label[columns] = [names.index(name) for name in photo.labels[rows]]
         return cls(traits(pixels, found), are_seeds(found), label)

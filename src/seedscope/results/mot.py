@@ -8,7 +8,7 @@ import numpy as np
 
 from seedscope.analyses.video import Seen
 from seedscope.images.video import Frame
-from seedscope.track.changes import boxes_round
+from seedscope.outlines import boxes_round
 
 _DELAY_FRAMES = 48
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""

@@ -92,12 +92,6 @@ def area(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
-def boxes_round(points: np.ndarray) -> np.ndarray:
-    """(N, 4) round (N, K, 2) points."""
-    by_axis = np.ascontiguousarray(points.transpose(0, 2, 1))
-    return np.hstack([by_axis.min(axis=2), by_axis.max(axis=2)])
-
-
 def _hulls(boxes: np.ndarray) -> np.ndarray:
     """The box round the first one, round the first two, and so on."""
     return np.hstack([np.minimum.accumulate(boxes[:, :2]), np.maximum.accumulate(boxes[:, 2:])])

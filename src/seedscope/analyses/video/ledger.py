@@ -18,10 +18,9 @@ from seedscope.measure.edges import snap
 from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.measure.scale import Scale
 from seedscope.measure.sharpness import edge_blur
-from seedscope.outlines import POINTS, Kind, Outlines
+from seedscope.outlines import POINTS, Kind, Outlines, boxes_round
 from seedscope.result import Found
 from seedscope.settings import Settings
-from seedscope.track.changes import boxes_round
 from seedscope.track.tracker import Step
 
 _COMPARE_EVERY = 3

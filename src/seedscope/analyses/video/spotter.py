@@ -17,9 +17,9 @@ from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.head import GRID
 from seedscope.measure.quality import LEAST_VISIBLE
-from seedscope.outlines import Outlines
+from seedscope.outlines import Outlines, boxes_round
 from seedscope.track.carrying import Marked, Thumbnail
-from seedscope.track.changes import Borders, area, boxes_round, changed, windows
+from seedscope.track.changes import Borders, area, changed, windows
 from seedscope.track.motion import Field, in_view
 from seedscope.track.tracker import Step
 

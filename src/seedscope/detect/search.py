@@ -74,7 +74,9 @@ def _working_width(views: list[View], width: float, size_px: int) -> float:
     if view.scale * width < 3.2 or len(ellipses.area) < 3:
         return WORKING_WIDTH_PX
     touching = len(np.unique(np.concatenate(centres_inside(ellipses, 2.1)[:2])))
-    wanted = np.interp(touching / len(ellipses.area), (0.15, 0.45), (_APART_PX, _TOUCHING_PX))
+    wanted = float(
+        np.interp(touching / len(ellipses.area), (0.15, 0.45), (_APART_PX, _TOUCHING_PX))
+    )
     wanted = max(wanted, min(_SURVEY_PX * width / size_px * 0.8, _TOUCHING_PX))  # if it is cheap
     # In a mix, the narrower species needs nearly as many.
     wanted *= np.clip(0.8 * width / np.quantile(ellipses.width, 0.15), 1, 1.35)

@@ -87,3 +87,11 @@ def test_a_coarse_view_adds_a_large_seed_with_its_spots_but_no_blob_round_a_usua
         View(0.12, Outlines.join([bean, blob]), None, None),
     ]
     assert sorted(merge(pixels, views).ellipses.width.round()) == [20] * len(sample) + [150]
+
+
+def test_odd_grains_that_lie_end_to_end_in_a_heap_stay_two(pixels, sample):
+    pair = paint(pixels, Outlines.join([oval(300, 300, 90, 30), oval(360, 300, 90, 30)]), RED)
+    heap = [oval(x, y, 40, 24) for x in range(250, 420, 40) for y in (277, 323)]
+    everything = Outlines.join([sample, pair, paint(pixels, Outlines.join(heap), TAN)])
+    assert len(join_parts(pixels, everything)) == len(everything)
+    assert len(join_parts(pixels, Outlines.join([sample, pair]))) == len(sample) + 1

@@ -46,8 +46,12 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     both = Outlines.join([outlines, wholes])
     keep = np.arange(len(both)) < len(outlines)
     usual = Looks.of(pixels, both).usual(np.pad(free, (0, len(wholes))))
+    area, (centre, near, _) = both.ellipses.area, centres_inside(both.ellipses, 2.0)
+    crowd = np.bincount(centre, (area * keep)[near], len(both))
     for whole, rows in enumerate(groups, len(outlines)):
-        if usual[whole] > usual[rows].min() + 0.3 or _end_to_end(both[[whole, *rows]]):
+        # In a heap, grains lie end to end by chance.
+        roomy = crowd[whole] - area[rows].sum() < 1.5 * area[whole]
+        if usual[whole] > usual[rows].min() + 0.3 or (roomy and _end_to_end(both[[whole, *rows]])):
             keep[whole], keep[rows] = True, False
     return both[keep]
 

@@ -10,6 +10,7 @@ from seedscope.outlines import Kind
 
 _SHADE, _GAP = 0.75, 1.2
 """Log levels below the grain at which a colour can no longer be told, and nothing shows at all."""
+_SURE_STONE = 0.8
 _ODD_SD, _LEAST_SD = 3.3, 0.016
 _LEAST_AREA, _GROUND_AREA = 0.035, 3
 _MOST_ODD_SHARE, _MOST_PATCHES = 0.2, 1000
@@ -33,7 +34,8 @@ def bed_patches(scene: Scene) -> list[tuple[Patch, Kind]]:
 def gaps(scene: Scene) -> np.ndarray:
     """Mask of the outlines that are dark holes between grains."""
     level = np.quantile(scene.colours[scene.spots][..., 0], 0.3, axis=1)
-    return (level < -_GAP) & (scene.outlines.kind != Kind.FOREIGN)
+    stone = (scene.outlines.kind == Kind.FOREIGN) & (scene.outlines.score > _SURE_STONE)
+    return (level < -_GAP) & ~stone
 
 
 def _separate(scene: Scene, odd: np.ndarray) -> list[Patch]:

@@ -95,3 +95,10 @@ def test_odd_grains_that_lie_end_to_end_in_a_heap_stay_two(pixels, sample):
     everything = Outlines.join([sample, pair, paint(pixels, Outlines.join(heap), TAN)])
     assert len(join_parts(pixels, everything)) == len(everything)
     assert len(join_parts(pixels, Outlines.join([sample, pair]))) == len(sample) + 1
+
+
+def test_a_sample_that_looks_like_stones_is_seeds_and_the_real_stone_is_not(pixels, sample):
+    stone = paint(pixels, oval(300, 300, 50, 45), (120, 120, 120))
+    points = Outlines.join([sample, stone]).points
+    kinds = in_context(pixels, Outlines.certain(points, Kind.FOREIGN), 0.45).kind
+    assert kinds.tolist() == [Kind.SEED] * len(sample) + [Kind.FOREIGN]

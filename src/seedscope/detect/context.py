@@ -15,6 +15,7 @@ from seedscope.detect.looks import Looks, distance
 from seedscope.outlines import Kind, Outlines
 
 _SURE = 0.6
+_ONE_SORT = 0.05
 _ALONE, _SMALL, _HOLLOW, _FAINT, _ELSEWHERE = 0.8, 2.5, 1.5, 2.2, 3.0
 """The most that each doubt takes from the logit of a score."""
 _DUST = 1.1
@@ -23,7 +24,7 @@ _DUST = 1.1
 
 def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outlines:
     """The objects that score at least this much once they are compared with each other."""
-    sure = (outlines.score > _SURE) & (outlines.kind <= Kind.BROKEN)
+    sure = (outlines.score > _SURE) & (outlines.kind != Kind.DISC)
     if not sure.any():
         return outlines[outlines.score > max(_SURE, least_score)]
     looks, score = Looks.of(pixels, outlines), outlines.score.clip(1e-3, 1 - 1e-3)
@@ -31,7 +32,9 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     likeness = looks.likeness(peers)
     # The sample is the sort that makes up the most, by number and by size.
     bulk = likeness[peers] @ (score**4 * np.exp(looks.size))[peers]
-    sample = peers[likeness[peers, bulk.argmax()] > 0.05]
+    sample = peers[likeness[peers, bulk.argmax()] > _ONE_SORT]
+
+    outlines = _sample_as_seeds(outlines, sample, likeness[:, bulk.argmax()] > _ONE_SORT)
 
     likeness[peers, np.arange(len(peers))] = 0
     kin = likeness.sum(axis=1)
@@ -56,6 +59,16 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     )
     score = np.where(matter, as_matter, as_seed).astype(np.float32)
     return replace(outlines, score=score, kinds=kinds)[score >= least_score]
+
+
+def _sample_as_seeds(outlines: Outlines, sample: np.ndarray, alike: np.ndarray) -> Outlines:
+    """If the sample itself passes for foreign matter, it is a species that looks like stones."""
+    if outlines.kinds[sample, Kind.FOREIGN].mean() < 0.25:
+        return outlines
+    kinds = outlines.kinds.copy()
+    kinds[alike, Kind.SEED] += kinds[alike, Kind.FOREIGN]
+    kinds[alike, Kind.FOREIGN] = 0
+    return replace(outlines, kinds=kinds)
 
 
 def _faintness(looks: Looks, sample: np.ndarray) -> np.ndarray:

@@ -17,8 +17,9 @@ from seedscope.outlines import Outlines
 Network = Callable[[np.ndarray], np.ndarray]
 """From (H, W, 3) pixels to (channels, H / 4, W / 4) cells."""
 
-TILE_BLOCKS = 56
-_HALO_BLOCKS = 4
+TILE_BLOCKS = 64
+_HALO_BLOCKS = 7
+"""As far as the shipped network sees, so that tiles give what one pass would."""
 _CELLS = head.GRID // head.STRIDE
 _FAINT_LOGIT = -1.7
 

@@ -18,8 +18,8 @@ def main(
     crops: Annotated[
         list[Path] | None, typer.Option(help="A folder of single seeds of one sort.")
     ] = None,
-    minutes: float = 140,
-    scenes: int = 20_000,
+    minutes: float = 130,
+    scenes: int = 25_000,
 ) -> None:
     """Without --photos, the detector learns from procedural scenes alone."""
     shards = max(1, scenes // SHARD_SCENES)

@@ -91,6 +91,13 @@ class Outlines:
         """(N,) the likeliest Kind."""
         return self.kinds.argmax(axis=1)
 
+    def as_seeds(self, kind: Kind, rows: np.ndarray | slice = slice(None)) -> Outlines:
+        """The same objects, with their chance of being this kind added to that of being a seed."""
+        kinds = self.kinds.copy()
+        kinds[rows, Kind.SEED] += kinds[rows, kind]
+        kinds[rows, kind] = 0
+        return replace(self, kinds=kinds)
+
     @cached_property
     def ellipses(self) -> Ellipses:
         return Ellipses.of(self.points)

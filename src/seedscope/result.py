@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -89,3 +90,14 @@ class Result:
     def row(self) -> Summary:
         """The row of images.csv from `status` on."""
         return {"status": self.status, "message": " ".join(self.messages), **self.summary}
+
+
+def table_of(rows: Sequence[Summary]) -> Table:
+    """Rows turned into columns. A cell that a row lacks is empty."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    table = {}
+    for name in names:
+        text = any(isinstance(row.get(name), str) for row in rows)
+        cells = [row.get(name, "" if text else np.nan) for row in rows]
+        table[name] = np.array(cells, object if text else None)
+    return table

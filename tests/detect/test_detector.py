@@ -74,7 +74,7 @@ def test_a_tiled_run_equals_an_untiled_one(wheat):
     assert len(whole) == len(tiled)
     apart = np.linalg.norm(whole.ellipses.centre[:, None] - tiled.ellipses.centre, axis=2)
     assert np.median(apart.min(axis=1)) < 0.05
-    assert apart.min(axis=1).max() < 0.15 * np.median(whole.ellipses.width)
+    assert apart.min(axis=1).max() < 0.5
 
 
 def test_an_earlier_frames_scales_find_the_same_seeds(wheat):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from seedscope.result import table_of
 from seedscope.results.groups import summarise_by
-from seedscope.results.rows import table_of
 
 
 def test_a_group_s_traits_are_those_of_all_its_seeds_together():

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedscope.results.rows import Rows, TableFile, read_chunks, table_of, write_table
+from seedscope.result import table_of
+from seedscope.results.rows import Rows, TableFile, read_chunks, write_table
 
 
 @given(st.lists(st.text("=+-@'\";,\t\r\n 1a.é米", max_size=6), min_size=1, max_size=5))

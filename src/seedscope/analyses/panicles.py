@@ -25,7 +25,7 @@ from seedscope.panicle.ripeness import (
     yellowness,
 )
 from seedscope.panicle.tracing import Trace, trace_plant
-from seedscope.result import Found, Mark, Result, Summary, Table
+from seedscope.result import Found, Mark, Result, Summary, Table, table_of
 from seedscope.settings import Settings
 
 CONFIDENT = 0.6
@@ -98,9 +98,9 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
             "No grain is labelled 'filled' or 'empty', so there is no seed-setting rate."
         )
     messages += colour_warnings(photo.pixels, found.outlines)
-    tables = {"seeds": seeds, "panicles": _table(rows)}
+    tables = {"seeds": seeds, "panicles": table_of(rows)}
     if branches:
-        tables["branches"] = _table(branches)
+        tables["branches"] = table_of(branches)
     return Result(summary, tables, found.outlines, tuple(messages), tuple(marks))
 
 
@@ -205,10 +205,3 @@ def _marks(trace: Trace, suffix: str) -> list[Mark]:
 
 def _mean(values: np.ndarray) -> float:
     return float(values.mean()) if len(values) else np.nan
-
-
-def _table(rows: list[Summary]) -> Table:
-    return {
-        name: np.array([row[name] for row in rows], object if isinstance(cell, str) else None)
-        for name, cell in rows[0].items()
-    }

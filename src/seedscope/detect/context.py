@@ -32,9 +32,11 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     likeness = looks.likeness(peers)
     # The sample is the sort that makes up the most, by number and by size.
     bulk = likeness[peers] @ (score**4 * np.exp(looks.size))[peers]
-    sample = peers[likeness[peers, bulk.argmax()] > _ONE_SORT]
-
-    outlines = _sample_as_seeds(outlines, sample, likeness[:, bulk.argmax()] > _ONE_SORT)
+    alike = likeness[:, bulk.argmax()] > _ONE_SORT
+    sample = peers[alike[peers]]
+    # If the sample itself passes for foreign matter, it is a species that looks like stones.
+    if outlines.kinds[sample, Kind.FOREIGN].mean() >= 0.25:
+        outlines = outlines.as_seeds(Kind.FOREIGN, alike)
 
     likeness[peers, np.arange(len(peers))] = 0
     kin = likeness.sum(axis=1)
@@ -59,16 +61,6 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     )
     score = np.where(matter, as_matter, as_seed).astype(np.float32)
     return replace(outlines, score=score, kinds=kinds)[score >= least_score]
-
-
-def _sample_as_seeds(outlines: Outlines, sample: np.ndarray, alike: np.ndarray) -> Outlines:
-    """If the sample itself passes for foreign matter, it is a species that looks like stones."""
-    if outlines.kinds[sample, Kind.FOREIGN].mean() < 0.25:
-        return outlines
-    kinds = outlines.kinds.copy()
-    kinds[alike, Kind.SEED] += kinds[alike, Kind.FOREIGN]
-    kinds[alike, Kind.FOREIGN] = 0
-    return replace(outlines, kinds=kinds)
 
 
 def _faintness(looks: Looks, sample: np.ndarray) -> np.ndarray:

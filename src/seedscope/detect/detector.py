@@ -42,12 +42,10 @@ class OutlineDetector:
             return detect_plants(viewer, least_score)
         views = [viewer.look(scale) for scale in scales] or search(viewer)
         outlines = merge(pixels, views)
-        if scales:  # this may be any small part of a frame, with nothing to compare
-            outlines = outlines[outlines.score >= least_score]
-        else:
-            outlines = in_context(
-                pixels, without_overlaps(join_parts(pixels, outlines)), least_score
-            )
+        # With scales given, this may be any small part of a frame, with nothing to compare.
+        if not scales:
+            outlines = without_overlaps(join_parts(pixels, outlines))
+            outlines = in_context(pixels, outlines, least_score)
         return Detection(outlines, (views[0].scale,), views[0].stalks)
 
     def cells(self, pixels: np.ndarray) -> np.ndarray:

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope import plots
-from seedscope.result import Summary
-from seedscope.results.rows import table_of
+from seedscope.result import Summary, table_of
 from seedscope.results.section import Section
 
 

@@ -19,8 +19,7 @@ from seedscope.evaluate.objects import confusion_section, object_sections
 from seedscope.evaluate.readings import Readings, folders_of, repeatability_sections
 from seedscope.labels.datasets import NoLabelsError, open_dataset
 from seedscope.outputs import Outputs
-from seedscope.result import Summary
-from seedscope.results.rows import table_of
+from seedscope.result import Summary, table_of
 from seedscope.results.section import Section
 from seedscope.settings import Settings
 

@@ -32,8 +32,7 @@ from seedscope.labels.shapes import Form, LabelledPhoto
 from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.measure.shape import measure_shapes
 from seedscope.outlines import Kind
-from seedscope.result import Summary, Table
-from seedscope.results.rows import table_of
+from seedscope.result import Summary, Table, table_of
 from seedscope.results.section import Section
 from seedscope.settings import Settings
 

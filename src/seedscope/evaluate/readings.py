@@ -10,8 +10,7 @@ import numpy as np
 
 from seedscope.errors import UsageError
 from seedscope.evaluate.agreement import Pair, agreement_sections, repeatability
-from seedscope.result import Summary, Table
-from seedscope.results.rows import table_of
+from seedscope.result import Summary, Table, table_of
 from seedscope.results.samples import FILE_COLUMNS, Samples
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section

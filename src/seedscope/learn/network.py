@@ -18,20 +18,10 @@ from seedscope.learn.designs import OUR_NETWORK, Design
 _PLAIN_WIDTHS = (32, 64, 96, 96)
 
 
-def conv(
-    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1
-) -> nn.Sequential:
+def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     """Convolution, batch norm and ReLU. A kernel of even size keeps a strided grid centred."""
     return nn.Sequential(
-        nn.Conv2d(
-            inputs,
-            outputs,
-            kernel,
-            stride,
-            (kernel - stride + 1) // 2 * dilation,
-            dilation,
-            bias=False,
-        ),
+        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from seedscope import plots
 from seedscope.evaluate.matching import Scores
-from seedscope.results.rows import table_of
+from seedscope.result import table_of
 from seedscope.results.section import Section
 
 WORSE = (

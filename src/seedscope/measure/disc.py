@@ -61,11 +61,7 @@ def separate_discs(
             discs.append(rim)
     for disc in discs:
         keep &= ~_on(disc, outlines)
-    rest = outlines[keep]
-    kinds = rest.kinds.copy()
-    kinds[:, Kind.SEED] += kinds[:, Kind.DISC]
-    kinds[:, Kind.DISC] = 0
-    return discs, replace(rest, kinds=kinds)
+    return discs, outlines[keep].as_seeds(Kind.DISC)
 
 
 def disc_scale(rim: Rim, diameter_mm: float, lens: Lens | None = None) -> Scale:

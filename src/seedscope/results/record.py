@@ -10,9 +10,9 @@ import numpy as np
 
 from seedscope.images import PHOTO_SUFFIXES
 from seedscope.outputs import Export, Outputs
-from seedscope.result import Result, Summary
+from seedscope.result import Result, Summary, table_of
 from seedscope.results.overlay import draw_overlay, encode, seed_crops
-from seedscope.results.rows import Rows, table_of
+from seedscope.results.rows import Rows
 from seedscope.results.samples import load_samples
 from seedscope.user_tables import fold
 

@@ -6,14 +6,14 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seedscope.result import Summary, Table
+from seedscope.result import Table
 
 Columns = dict[str, str]
 """Each column's type, in order: "int", "float" or "text"."""
@@ -45,17 +45,6 @@ class Rows:
     @property
     def csv(self) -> str:
         return _header(self.columns) + self.text
-
-
-def table_of(rows: Sequence[Summary]) -> Table:
-    """Rows turned into columns. A cell that a row lacks is empty."""
-    names = dict.fromkeys(name for row in rows for name in row)
-    table = {}
-    for name in names:
-        text = any(isinstance(row.get(name), str) for row in rows)
-        cells = [row.get(name, "" if text else np.nan) for row in rows]
-        table[name] = np.array(cells, object if text else None)
-    return table
 
 
 def write_table(path: Path, table: Table) -> None:

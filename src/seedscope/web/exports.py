@@ -18,10 +18,10 @@ from django.utils.text import slugify
 
 from seedscope.outputs import Export as Format
 from seedscope.outputs import Outputs
-from seedscope.result import Result, Summary
+from seedscope.result import Result, Summary, table_of
 from seedscope.results.folder import STATE, ResultsFolder
 from seedscope.results.record import Record, make_record
-from seedscope.results.rows import table_of, write_table
+from seedscope.results.rows import write_table
 from seedscope.web import analysis
 from seedscope.web.models import Batch, Correction, Export, Job, Photo, State
 from seedscope.web.tasks import Report

@@ -55,8 +55,6 @@ def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> R
     if scale:
         _fill_millimetres(table, scale.mm_per_px)
     kinds = np.reshape([seed.kinds / seed.kinds.sum() for seed in seeds], (-1, len(Kind)))
-    kinds[:, Kind.SEED] += kinds[:, Kind.DISC]
-    kinds[:, Kind.DISC] = 0
     table["label"][:] = [seed.label for seed in seeds]
     table["confidence"][:] = [seed.confidence for seed in seeds]
     outlines = replace(
@@ -65,7 +63,7 @@ def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> R
         kinds=kinds,
         label=table["label"].copy(),
         confidence=table["confidence"].copy(),
-    )
+    ).as_seeds(Kind.DISC)
     set_flag(table, "broken", outlines.kind == Kind.BROKEN)
     return Rows(table, outlines)
 

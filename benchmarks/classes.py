@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.analyses.common import analyse, find
 from seedscope.batch.lots import find_examples
 from seedscope.classify import load_classes
 from seedscope.classify.teaching import Examples, teach
+from seedscope.core.settings import Settings
 from seedscope.evaluate.matching import pair
-from seedscope.images import Photo, read_photo
-from seedscope.settings import Settings
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.pipeline import analyse, find
 from seedscope.simulate.examples import save_photo
 from seedscope.simulate.lot_examples import COVER_CROPS_TSW_G, cover_crop_mix, pure_lot
 

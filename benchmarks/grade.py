@@ -8,9 +8,9 @@ import sys
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.analyses.common import analyse
-from seedscope.images import Photo
-from seedscope.settings import Settings
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import analyse
 from seedscope.simulate.samples import render_sample
 
 BEDS = {

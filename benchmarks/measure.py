@@ -14,13 +14,13 @@ import cv2
 import numpy as np
 import pypdfium2
 
-from seedscope.analyses.common import analyse, describe, find_in
-from seedscope.analyses.traits import measurable
+from seedscope.calibrate.sheet.pdf import sheet_pdf
+from seedscope.core.outlines import Outlines
+from seedscope.core.settings import Settings
 from seedscope.detect.detection import Detection
-from seedscope.images import Photo, read_photo
-from seedscope.outlines import Outlines
-from seedscope.settings import Settings
-from seedscope.sheet.pdf import sheet_pdf
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.pipeline import analyse, describe, find_in
+from seedscope.measure.traits import measurable
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, draw_ellipses, gauge_grid
 from seedscope.simulate.samples import render_sample

@@ -19,7 +19,7 @@ from PIL import Image
 from seedscope import Settings, analyse
 from seedscope.evaluate.agreement import agreement
 from seedscope.evaluate.matching import pair
-from seedscope.images import read_photo
+from seedscope.io.photos import read_photo
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 from seedscope.simulate.panicle_trials import TEST

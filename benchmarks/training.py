@@ -19,21 +19,21 @@ from scipy.optimize import curve_fit
 from scipy.special import expit
 
 from seedscope import Settings
-from seedscope.analyses.common import find
 from seedscope.detect import head, load_detector
 from seedscope.evaluate.cost import count_flops, count_parameters
 from seedscope.evaluate.matching import pair
-from seedscope.images import read_photo, read_size
-from seedscope.labels import coco
-from seedscope.labels.datasets import read_dataset
-from seedscope.labels.shapes import LabelledPhoto, Shape
-from seedscope.learn.designs import CPU_WIDTHS, Design
-from seedscope.learn.export import load_network, save_model
-from seedscope.learn.finetune import fine_tune, scores_of
-from seedscope.learn.loop import Trainer
-from seedscope.learn.network import Network
-from seedscope.learn.pool import ScenePool, render_shard
-from seedscope.learn.rebuild import scene_batch
+from seedscope.io.labels import coco
+from seedscope.io.labels.datasets import read_dataset
+from seedscope.io.labels.shapes import LabelledPhoto, Shape
+from seedscope.io.photos import read_photo, read_size
+from seedscope.jobs.pipeline import find
+from seedscope.train.designs import CPU_WIDTHS, Design
+from seedscope.train.export import load_network, save_model
+from seedscope.train.finetune import fine_tune, scores_of
+from seedscope.train.loop import Trainer
+from seedscope.train.network import Network
+from seedscope.train.pool import ScenePool, render_shard
+from seedscope.train.rebuild import scene_batch
 
 SHARDS = 12
 

@@ -20,16 +20,16 @@ import numpy as np
 import psutil
 
 from seedscope import analyse
-from seedscope.analyses.video import VideoCounter
 from seedscope.batch.executors import cores
 from seedscope.batch.video import analyse_video, run_video
+from seedscope.core.outlines import Outlines, boxes_round
+from seedscope.core.outputs import Outputs
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.images import read_photo
-from seedscope.images.video import Frame, open_source
-from seedscope.outlines import Outlines, boxes_round
-from seedscope.outputs import Outputs
+from seedscope.io.photos import read_photo
+from seedscope.io.video import Frame, open_source
+from seedscope.jobs.video import VideoCounter
 from seedscope.results.mot import MotWriter
-from seedscope.settings import Settings
 from seedscope.simulate.belts import Shot, belt, chute, film, save_video, sweep
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "score" / "seeds"

@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from seedscope import Settings
-from seedscope.analyses.common import find
-from seedscope.images import read_photo
-from seedscope.panicle.density import DENSITIES, packing
-from seedscope.panicle.fitting import fit_line
-from seedscope.panicle.plants import find_plants
-from seedscope.panicle.profile import BRANCH, SHIPPED, Profile
-from seedscope.panicle.tracing import trace_plant
+from seedscope.io.photos import read_photo
+from seedscope.jobs.panicles.density import DENSITIES, packing
+from seedscope.jobs.panicles.fitting import fit_line
+from seedscope.jobs.panicles.plants import find_plants
+from seedscope.jobs.panicles.profile import BRANCH, SHIPPED, Profile
+from seedscope.jobs.panicles.tracing import trace_plant
+from seedscope.jobs.pipeline import find
 from seedscope.simulate.panicle_trials import FIT, KINDS
 
 PUBLISHED_CUT_OFFS = [50.0, 75.0, 100.0]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from seedscope.learn.pool import SHARD_SCENES
-from seedscope.learn.rebuild import rebuild
+from seedscope.train.pool import SHARD_SCENES
+from seedscope.train.rebuild import rebuild
 
 
 def main(

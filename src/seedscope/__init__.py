@@ -8,30 +8,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from seedscope.analyses.video import VideoCounter as VideoCounter
-    from seedscope.api import analyse as analyse
     from seedscope.batch import run as run
     from seedscope.batch.video import run_video as run_video
-    from seedscope.errors import SeedscopeError as SeedscopeError
-    from seedscope.errors import UsageError as UsageError
-    from seedscope.outputs import Outputs as Outputs
-    from seedscope.result import Result as Result
+    from seedscope.core.errors import SeedscopeError as SeedscopeError
+    from seedscope.core.errors import UsageError as UsageError
+    from seedscope.core.outputs import Outputs as Outputs
+    from seedscope.core.result import Result as Result
+    from seedscope.core.settings import Settings as Settings
+    from seedscope.jobs.api import analyse as analyse
+    from seedscope.jobs.video import VideoCounter as VideoCounter
     from seedscope.results.saved import SavedRun as SavedRun
-    from seedscope.settings import Settings as Settings
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "analyse": "api",
+    "analyse": "jobs.api",
     "run": "batch",
     "run_video": "batch.video",
-    "VideoCounter": "analyses.video",
-    "Settings": "settings",
-    "Outputs": "outputs",
-    "Result": "result",
+    "VideoCounter": "jobs.video",
+    "Settings": "core.settings",
+    "Outputs": "core.outputs",
+    "Result": "core.result",
     "SavedRun": "results.saved",
-    "SeedscopeError": "errors",
-    "UsageError": "errors",
+    "SeedscopeError": "core.errors",
+    "UsageError": "core.errors",
 }
 __all__ = list(_HOMES)
 

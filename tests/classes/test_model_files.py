@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from seedscope.analyses.common import analyse
 from seedscope.classify import load_classes
 from seedscope.classify.cutouts import patches_of
 from seedscope.classify.features import describe_seeds, shipped_network
-from seedscope.errors import UsageError
-from seedscope.images import read_photo
-from seedscope.outlines import Outlines, unit_circle
-from seedscope.settings import Settings
+from seedscope.core.errors import UsageError
+from seedscope.core.outlines import Outlines, unit_circle
+from seedscope.core.settings import Settings
+from seedscope.io.photos import read_photo
+from seedscope.jobs.pipeline import analyse
 
 
 def altered(source, target, **changes):

@@ -40,7 +40,7 @@ def test_a_folder_without_classes_is_explained(cli, crops, tmp_path):
 
 def test_ricelcnn_has_its_published_size():
     pytest.importorskip("torch")
-    from seedscope.learn.ricelcnn import RiceLcnn
+    from seedscope.train.ricelcnn import RiceLcnn
 
     assert sum(p.numel() for p in RiceLcnn().parameters()) == pytest.approx(530_000, rel=0.02)
 

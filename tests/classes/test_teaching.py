@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from seedscope.analyses.common import describe
+from seedscope.calibrate.scale import Scale
 from seedscope.classify import load_classes
 from seedscope.classify.teaching import teach
-from seedscope.errors import SeedscopeError
-from seedscope.images import Photo
-from seedscope.measure.scale import Scale
-from seedscope.result import Found
-from seedscope.settings import Settings
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.result import Found
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import describe
 from seedscope.simulate.lot_examples import cover_crop_mix
 
 

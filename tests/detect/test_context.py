@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.detect.context import in_context
 from seedscope.detect.joining import join_parts
 from seedscope.detect.merging import merge
 from seedscope.detect.views import View
-from seedscope.outlines import Kind, Outlines, unit_circle
 
 GROUND, TAN, RED = (30, 30, 30), (200, 160, 90), (170, 40, 40)
 

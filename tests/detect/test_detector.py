@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from seedscope.core.errors import UsageError
+from seedscope.core.outlines import Kind
 from seedscope.detect import load_detector
 from seedscope.detect.pyramid import Pyramid
 from seedscope.detect.views import Viewer
-from seedscope.errors import UsageError
-from seedscope.outlines import Kind
 from seedscope.simulate.samples import render_sample
 
 

@@ -6,9 +6,9 @@ import pytest
 from onnx import helper, numpy_helper
 
 from seedscope import Settings, UsageError, analyse
+from seedscope.core.outlines import boxes_round
 from seedscope.detect import load_detector
 from seedscope.detect.boxes import same_boxes
-from seedscope.outlines import boxes_round
 from seedscope.simulate.samples import render_sample
 
 SIDE, ZOOM, TOP = 320, 0.5, 40

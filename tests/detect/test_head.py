@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seedscope.core.outlines import Ellipses, Outlines, unit_circle
 from seedscope.detect import head
 from seedscope.detect.decoding import centres_inside, without_doubles
-from seedscope.outlines import Ellipses, Outlines, unit_circle
 from seedscope.simulate.chance import rotation
 from seedscope.simulate.samples import render_sample
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.evaluate.agreement import agreement, repeatability
 from seedscope.evaluate.cost import count_flops, count_parameters
 from seedscope.evaluate.matching import EXTRA, MISSED, Comparison, Scores, named_as, rates
 from seedscope.evaluate.ranking import average_precision, by_cut_off
-from seedscope.labels.shapes import LabelledPhoto, Shape
-from seedscope.outlines import Kind, Outlines, unit_circle
+from seedscope.io.labels.shapes import LabelledPhoto, Shape
 
 
 def comparison(true, found):

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from seedscope.analyses.common import analyse, describe
-from seedscope.grade.debris import with_debris
-from seedscope.images import Photo, read_photo
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Kind, Outlines, unit_circle
-from seedscope.result import Found
-from seedscope.settings import Settings
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Kind, Outlines, unit_circle
+from seedscope.core.result import Found
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.grade.debris import with_debris
+from seedscope.jobs.pipeline import analyse, describe
 from seedscope.simulate.examples import save_photo
 from seedscope.simulate.samples import render_sample
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from seedscope.analyses.verdicts import grade_seeds
-from seedscope.errors import UsageError
-from seedscope.rules import load_rules
+from seedscope.core.errors import UsageError
+from seedscope.jobs.rules import load_rules
+from seedscope.jobs.verdicts import grade_seeds
 
 RULES = """
 [[seed]]

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from seedscope.errors import SeedscopeError
-from seedscope.images import count_pages, read_photo, read_size
+from seedscope.core.errors import SeedscopeError
+from seedscope.io.photos import count_pages, read_photo, read_size
 
 Y, X = np.mgrid[:48, :64]
 SCENE = np.stack([40 + 3 * X, 30 + 4 * Y, 250 - X - 2 * Y], axis=2).astype(np.uint8)

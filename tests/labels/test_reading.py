@@ -6,10 +6,10 @@ import pytest
 from faster_coco_eval.core import mask as masks
 from PIL import ExifTags, Image
 
-from seedscope.errors import SeedscopeError
-from seedscope.images import read_photo
-from seedscope.labels.datasets import open_dataset, read_dataset
-from seedscope.labels.shapes import Form
+from seedscope.core.errors import SeedscopeError
+from seedscope.io.labels.datasets import open_dataset, read_dataset
+from seedscope.io.labels.shapes import Form
+from seedscope.io.photos import read_photo
 
 WIDTH, HEIGHT = 100, 60
 OBJECTS = [("whole", (10, 5, 40, 25)), ("cassé", (60, 30, 70, 55))]

@@ -3,10 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from seedscope.errors import UsageError
-from seedscope.labels.export import frame_name
-from seedscope.labels.shapes import LabelledPhoto, Shape
-from seedscope.labels.splitting import split
+from seedscope.core.errors import UsageError
+from seedscope.io.labels.export import frame_name
+from seedscope.io.labels.shapes import LabelledPhoto, Shape
+from seedscope.io.labels.splitting import split
 
 
 def photo(name, centres=((50, 50),), label="seed"):

@@ -9,13 +9,13 @@ import torch
 from seedscope import Settings, analyse
 from seedscope.detect import head, load_detector
 from seedscope.detect.decoding import sigmoid
-from seedscope.labels.export import add_photo, finish
-from seedscope.labels.formats import LabelFormat
-from seedscope.learn import rounds
-from seedscope.learn.export import load_network
-from seedscope.learn.finetune import TrainingOptions, fine_tune
-from seedscope.learn.loop import Trainer
+from seedscope.io.labels.export import add_photo, finish
+from seedscope.io.labels.formats import LabelFormat
 from seedscope.simulate.samples import render_sample
+from seedscope.train import rounds
+from seedscope.train.export import load_network
+from seedscope.train.finetune import TrainingOptions, fine_tune
+from seedscope.train.loop import Trainer
 
 TINY = TrainingOptions(minutes=3 / 60, width=0.25)
 

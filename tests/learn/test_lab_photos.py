@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from seedscope.core.outlines import Kind, Outlines, boxes_round, unit_circle
 from seedscope.detect.detection import Detection
-from seedscope.labels.shapes import LabelledPhoto, Shape
-from seedscope.learn.lab_photos import LabPhoto, targets_for
-from seedscope.outlines import Kind, Outlines, boxes_round, unit_circle
+from seedscope.io.labels.shapes import LabelledPhoto, Shape
 from seedscope.simulate.samples import render_sample
+from seedscope.train.lab_photos import LabPhoto, targets_for
 
 
 @pytest.fixture(scope="module")

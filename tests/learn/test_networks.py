@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from seedscope.core.errors import UsageError
 from seedscope.detect import head, load_detector
-from seedscope.errors import UsageError
-from seedscope.learn.designs import CPU_WIDTHS, Design
-from seedscope.learn.export import load_network, save_model
-from seedscope.learn.network import Network
+from seedscope.train.designs import CPU_WIDTHS, Design
+from seedscope.train.export import load_network, save_model
+from seedscope.train.network import Network
 
 
 @pytest.mark.parametrize(

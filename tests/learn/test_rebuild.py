@@ -1,12 +1,12 @@
 from PIL import Image
 
 from seedscope.detect import load_detector
-from seedscope.learn import pool
-from seedscope.learn.export import load_network
-from seedscope.learn.harvest import harvest
-from seedscope.learn.rebuild import rebuild
 from seedscope.simulate.samples import render_sample
 from seedscope.simulate.scenes import random_scene
+from seedscope.train import pool
+from seedscope.train.export import load_network
+from seedscope.train.harvest import harvest
+from seedscope.train.rebuild import rebuild
 
 
 def test_a_rebuild_writes_a_model_that_runs_and_trains_on_and_it_resumes(tmp_path, monkeypatch):

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from seedscope.analyses.common import find_in
+from seedscope.core.outlines import Kind, Outlines, unit_circle
+from seedscope.core.settings import Settings
 from seedscope.detect.detection import Detection
-from seedscope.images import Photo
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import find_in
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Kind, Outlines, unit_circle
-from seedscope.settings import Settings
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas, Light
 from seedscope.simulate.gauges import draw_ellipses

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
+from seedscope.core.outlines import Outlines
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import heap_messages, picture_messages
 from seedscope.measure.sampling import sample
 from seedscope.measure.shape import measure_shapes
 from seedscope.measure.sharpness import length_uncertainty
-from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import draw_ellipses, gauge_grid
 from seedscope.simulate.samples import render_sample

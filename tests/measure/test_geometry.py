@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.rim import fit_rim
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import POINTS, Ellipses, Outlines, resample, unit_circle
 from seedscope.measure import rings
 from seedscope.measure.edges import snap
-from seedscope.measure.lens import Lens
 from seedscope.measure.order import reading_order
-from seedscope.measure.rim import fit_rim
 from seedscope.measure.sampling import inside, sample
-from seedscope.measure.scale import Scale
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import POINTS, Ellipses, Outlines, resample, unit_circle
 from seedscope.simulate.chance import rotation
 from seedscope.simulate.gauges import draw_ellipses
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import zxingcpp
 
-from seedscope.analyses.common import analyse, find
-from seedscope.analyses.setup import read_setup
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images import Photo
-from seedscope.measure.lens import Lens
-from seedscope.settings import Settings
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.setup import read_setup
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import analyse, find
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import gauge_grid
 from seedscope.simulate.samples import render_sample

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedscope.analyses.seeds import describe
-from seedscope.analyses.traits import has_flag, set_flag
-from seedscope.images import Photo
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Kind, Outlines, resample, unit_circle
+from seedscope.core.result import Found
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.seeds.analysis import describe
 from seedscope.measure.colour import to_lab
-from seedscope.measure.scale import Scale
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Kind, Outlines, resample, unit_circle
-from seedscope.result import Found
-from seedscope.settings import Settings
+from seedscope.measure.traits import has_flag, set_flag
 from seedscope.simulate.chance import rotation
 
 PHOTO = Photo(np.full((200, 300, 3), (205, 170, 85), np.uint8))

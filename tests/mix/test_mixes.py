@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from seedscope.errors import UsageError
-from seedscope.mix.recipes import Recipe, load_recipe
-from seedscope.mix.separation import find_separation
-from seedscope.mix.shares import share_table
+from seedscope.core.errors import UsageError
+from seedscope.jobs.mix.recipes import Recipe, load_recipe
+from seedscope.jobs.mix.separation import find_separation
+from seedscope.jobs.mix.shares import share_table
 
 
 def recipe(tmp_path, text):

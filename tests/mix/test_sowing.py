@@ -1,9 +1,9 @@
 import pytest
 
-from seedscope.analyses.common import describe
-from seedscope.images import Photo
-from seedscope.result import Found
-from seedscope.settings import Settings
+from seedscope.core.result import Found
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import describe
 from seedscope.simulate.samples import render_sample
 
 LOTS_G = [0.2224, 0.2134, 0.2130, 0.2116, 0.2145, 0.2071, 0.2116, 0.2125]

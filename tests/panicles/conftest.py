@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from seedscope.analyses.panicles import describe
-from seedscope.images import Photo
-from seedscope.measure.scale import Scale
-from seedscope.result import Found
-from seedscope.settings import Settings
+from seedscope.calibrate.scale import Scale
+from seedscope.core.result import Found
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.panicles.analysis import describe
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_branch, plan_panicle
 from seedscope.simulate.panicles import Look

@@ -3,16 +3,16 @@ import json
 import numpy as np
 import pytest
 
-from seedscope.errors import UsageError
-from seedscope.outputs import Outputs
-from seedscope.panicle.fitting import fit_line
-from seedscope.panicle.profile import SHIPPED, load_profile
-from seedscope.result import Result
+from seedscope.core.errors import UsageError
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Result
+from seedscope.core.settings import Settings
+from seedscope.jobs.panicles.fitting import fit_line
+from seedscope.jobs.panicles.profile import SHIPPED, load_profile
 from seedscope.results.breeding import breedbase_sheet
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
-from seedscope.settings import Settings
 
 VISIBLE = np.arange(60, 180, 10)
 

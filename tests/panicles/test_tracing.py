@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Outlines, unit_circle
-from seedscope.panicle.curves import arc_length, smooth
-from seedscope.panicle.plants import find_plants
-from seedscope.panicle.routes import Routes
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Outlines, unit_circle
+from seedscope.jobs.panicles.curves import arc_length, smooth
+from seedscope.jobs.panicles.plants import find_plants
+from seedscope.jobs.panicles.routes import Routes
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 from seedscope.simulate.panicles import Look

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seedscope.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.settings import Settings
+from seedscope.jobs.panicles.ripeness import stage, yellowness
 from seedscope.measure.colour import to_linear, to_srgb
-from seedscope.panicle.ripeness import stage, yellowness
-from seedscope.settings import Settings
 from seedscope.simulate.panicles import Look
 
 

@@ -11,11 +11,11 @@ import pytest
 from PIL import Image
 
 from seedscope import Outputs, Result, SavedRun, Settings, UsageError
-from seedscope.analyses.seeds import describe
-from seedscope.images import Photo
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Outlines, unit_circle
-from seedscope.result import Found
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Outlines, unit_circle
+from seedscope.core.result import Found
+from seedscope.io.photos import Photo
+from seedscope.jobs.seeds.analysis import describe
 from seedscope.results import exports
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.overlay import draw_overlay

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedscope.result import table_of
+from seedscope.core.result import table_of
 from seedscope.results.groups import summarise_by
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedscope import plots
+from seedscope.results import plots
 
 
 def test_bars_are_as_long_as_their_values_and_names_stay_text():

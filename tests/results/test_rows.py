@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedscope.result import table_of
+from seedscope.core.result import table_of
 from seedscope.results.rows import Rows, TableFile, read_chunks, write_table
 
 

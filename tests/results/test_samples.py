@@ -1,6 +1,6 @@
 import pytest
 
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
 from seedscope.results.samples import load_samples
 
 

@@ -3,19 +3,19 @@ import numpy as np
 import pypdfium2
 import pytest
 
-from seedscope.analyses.common import describe, find, find_in
-from seedscope.analyses.setup import read_setup
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.scale import project
+from seedscope.calibrate.setup import read_setup
+from seedscope.calibrate.sheet.locate import locate_sheet
+from seedscope.calibrate.sheet.pdf import sheet_pdf
+from seedscope.core.outlines import Outlines
+from seedscope.core.settings import Settings
+from seedscope.core.srgb import to_linear, to_srgb
 from seedscope.detect.detection import Detection
-from seedscope.images import Photo
-from seedscope.measure.lens import Lens
-from seedscope.measure.scale import project
-from seedscope.outlines import Outlines
-from seedscope.settings import Settings
-from seedscope.sheet.locate import locate_sheet
-from seedscope.sheet.pdf import sheet_pdf
+from seedscope.io.photos import Photo
+from seedscope.jobs.pipeline import describe, find, find_in
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, draw_ellipses
-from seedscope.srgb import to_linear, to_srgb
 
 PX_PER_MM = 7
 SIZE_PX = (1500, 2000)

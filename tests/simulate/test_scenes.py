@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedscope.outlines import Kind
+from seedscope.core.outlines import Kind
 from seedscope.simulate.canvas import STALK, Canvas, Light
 from seedscope.simulate.cutouts import Cutout, Cutouts
 from seedscope.simulate.objects import disc_sprite

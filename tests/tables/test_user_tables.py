@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedscope import user_tables
-from seedscope.errors import UsageError
-from seedscope.user_tables import read_table
+from seedscope.core.errors import UsageError
+from seedscope.io import tables as user_tables
+from seedscope.io.tables import read_table
 
 WANTED = {"plot": ["plot_id"], "weight_g": ["weight"]}
 

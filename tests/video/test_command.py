@@ -5,8 +5,8 @@ import pytest
 
 from seedscope import run_video
 from seedscope.batch.video import analyse_video
-from seedscope.images.video import open_source
-from seedscope.settings import Settings
+from seedscope.core.settings import Settings
+from seedscope.io.video import open_source
 from seedscope.simulate.belts import belt, film, save_video
 
 VIEW = (320, 192)

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from seedscope import SeedscopeError, Settings, UsageError, VideoCounter
-from seedscope.analyses.video.seed import Seed
-from seedscope.analyses.video.spotter import Spotter
-from seedscope.analyses.video.totals import MAX_INTERVALS, Moments, Rate
 from seedscope.classify.teaching import Examples, teach
+from seedscope.core.outlines import Kind
+from seedscope.jobs.video.seed import Seed
+from seedscope.jobs.video.spotter import Spotter
+from seedscope.jobs.video.totals import MAX_INTERVALS, Moments, Rate
 from seedscope.measure.edges import snap
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Kind
 from seedscope.simulate.belts import belt, film
 from seedscope.simulate.samples import render_sample
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from seedscope.batch.relay import ahead
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images.video import open_source
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.io.video import open_source
 from seedscope.simulate.belts import save_video
 
 

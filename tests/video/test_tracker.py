@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seedscope.outlines import Outlines, unit_circle
+from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.simulate.belts import belt, chute, film
 from seedscope.track.gates import Gate
 from seedscope.track.matching import assign

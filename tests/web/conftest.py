@@ -27,7 +27,7 @@ from django.conf import settings as django_settings
 from PIL import Image
 
 import seedscope
-from seedscope.result import Found
+from seedscope.core.result import Found
 from seedscope.simulate.samples import render_sample
 from seedscope.web.environment import start_django
 

@@ -17,8 +17,8 @@ from django_tasks_db.models import DBTaskResult
 from openpyxl import load_workbook
 from PIL import Image
 
+from seedscope.core.settings import Settings
 from seedscope.detect.loading import SHIPPED_MODEL
-from seedscope.settings import Settings
 from seedscope.web import analysis, sweep
 from seedscope.web.batch_form import BatchForm
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo

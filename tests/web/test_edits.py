@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seedscope.errors import SeedscopeError
-from seedscope.measure.lens import Lens
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Kind, Outlines, unit_circle
-from seedscope.result import Found, Mark, Result
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.scale import Scale
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.outlines import Kind, Outlines, unit_circle
+from seedscope.core.result import Found, Mark, Result
 from seedscope.web import stored, tracing
 from seedscope.web.doubts import seed_doubts
 from seedscope.web.edits import Edit, correct, places_of

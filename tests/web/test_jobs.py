@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from seedscope.calibrate.scale import Scale
 from seedscope.classify.model import ClassModel
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Outlines
+from seedscope.core.outlines import Outlines
 from seedscope.results.overlay import encode
 from seedscope.simulate.belts import belt, film
 from seedscope.simulate.panicle_photos import render_panicles
@@ -95,7 +95,7 @@ def test_only_a_correction_to_a_seed_makes_a_photo_one_to_learn_from(lab, analys
 def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(
     lab, scene, monkeypatch, server_paths_in
 ):
-    from seedscope.learn import finetune
+    from seedscope.train import finetune
 
     # Time goes by steps, so that a slow machine learns the same as a fast one.
     options, clock = finetune.TrainingOptions(minutes=2 / 60), itertools.count().__next__

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seedscope.errors import UsageError
-from seedscope.images import PHOTO_SUFFIXES, count_pages
-from seedscope.images.photos import natural_order
+from seedscope.core.errors import UsageError
+from seedscope.io.photos import PHOTO_SUFFIXES, count_pages, natural_order
 from seedscope.results.folder import PICTURE_FOLDERS, STATE
 
 _JUNK = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}

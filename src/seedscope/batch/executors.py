@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TypeVar
 
-from seedscope.errors import RunStopped, UsageError, missing_extra
+from seedscope.core.errors import RunStopped, UsageError, missing_extra
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

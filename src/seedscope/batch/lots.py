@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.analyses.common import find
-from seedscope.analyses.labelling import local_scales
 from seedscope.batch.discovery import Source, discover
+from seedscope.classify.labelling import local_scales
 from seedscope.classify.teaching import Examples
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images import Photo, read_photo
-from seedscope.kinds import UNKNOWN, kind_of
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.core.kinds import UNKNOWN, kind_of
+from seedscope.core.outlines import Outlines
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.pipeline import find
 from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
-from seedscope.outlines import Outlines
-from seedscope.settings import Settings
 
 
 def find_examples(

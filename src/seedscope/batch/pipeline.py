@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from seedscope.analyses.video import Seen, VideoCounter
 from seedscope.batch.relay import ahead
-from seedscope.errors import SeedscopeError
-from seedscope.images.video import Frame, Source
-from seedscope.result import Result, Summary, Table
-from seedscope.settings import Settings
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.result import Result, Summary, Table
+from seedscope.core.settings import Settings
+from seedscope.io.video import Frame, Source
+from seedscope.jobs.video import Seen, VideoCounter
 
 _WAITING_FRAMES = 3
 _ROWS_EVERY_FRAMES = 30

@@ -10,17 +10,17 @@ from pathlib import Path
 from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
 
-from seedscope.analyses import check_job
 from seedscope.batch.discovery import Source, discover
 from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
 from seedscope.batch.task import Task
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images import read_size
-from seedscope.outputs import Outputs
-from seedscope.result import Summary
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Summary
+from seedscope.core.settings import Settings
+from seedscope.io.photos import read_size
+from seedscope.jobs import check_job
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.saved import SavedRun
-from seedscope.settings import Settings
 
 Options = TypeVar("Options", Settings, Outputs)
 

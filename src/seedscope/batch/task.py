@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from seedscope.analyses.common import describe, find
 from seedscope.batch.discovery import Source
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Result
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images import read_photo
-from seedscope.outputs import Outputs
-from seedscope.result import Result
+from seedscope.io.photos import read_photo
+from seedscope.jobs.pipeline import describe, find
 from seedscope.results.record import Record, make_record
 from seedscope.results.samples import load_samples
-from seedscope.settings import Settings
 
 
 def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str = "") -> Settings:

@@ -11,17 +11,17 @@ import numpy as np
 
 from seedscope.batch.pipeline import Pipeline, Progress, Writer
 from seedscope.batch.relay import stop_on_signal
-from seedscope.errors import SeedscopeError, UsageError
-from seedscope.images.video import Source, open_source
-from seedscope.outputs import Export, Outputs
-from seedscope.result import Result, Table
+from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.core.outputs import Export, Outputs
+from seedscope.core.result import Result, Table
+from seedscope.core.settings import Settings
+from seedscope.io.video import Source, open_source
 from seedscope.results.annotated import AnnotatedVideo
 from seedscope.results.folder import WAY_OUT, ResultsFolder
 from seedscope.results.mot import MotWriter
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
 from seedscope.results.stills import Stills
-from seedscope.settings import Settings
 
 ANNOTATED, TRACKS = "annotated.webm", "tracks.txt"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from seedscope.outlines import Ellipses, Outlines
+from seedscope.core.outlines import Ellipses, Outlines
 
 Size = tuple[int, int]
 """Height and width of a cut-out."""

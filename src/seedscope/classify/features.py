@@ -10,9 +10,9 @@ import numpy as np
 import onnxruntime
 
 from seedscope.classify.cutouts import MIRRORS, Patch, Size, cut_out
+from seedscope.core.outlines import Ellipses
 from seedscope.measure.colour import to_lab
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Ellipses
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 

@@ -18,9 +18,9 @@ from seedscope.classify.calibration import Calibration
 from seedscope.classify.cutouts import patches_of
 from seedscope.classify.features import WEIGHTS, FeatureNetwork, describe_seeds
 from seedscope.classify.head import Head
-from seedscope.errors import UsageError
-from seedscope.kinds import UNKNOWN
-from seedscope.outlines import Outlines, unit_circle
+from seedscope.core.errors import UsageError
+from seedscope.core.kinds import UNKNOWN
+from seedscope.core.outlines import Outlines, unit_circle
 
 FORMAT = "seedscope-classes"
 VERSION = 1

@@ -18,10 +18,10 @@ from seedscope.classify.cutouts import MIRRORS, Patch, Size, patches_of, vary
 from seedscope.classify.features import FeatureNetwork, describe_seeds, shipped_network
 from seedscope.classify.head import Head
 from seedscope.classify.model import ClassModel, log_sizes
-from seedscope.errors import SeedscopeError
-from seedscope.kinds import UNKNOWN
-from seedscope.outlines import Outlines
-from seedscope.result import Table
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.kinds import UNKNOWN
+from seedscope.core.outlines import Outlines
+from seedscope.core.result import Table
 
 MIN_SEEDS = 3
 MAX_CLASSES = 200

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from seedscope.analyses import JOBS
 from seedscope.cli.options import Classes, Crops, SettingsOptions, claim
+from seedscope.jobs import JOBS
 
 Job = StrEnum("Job", list(JOBS))  # type: ignore[misc]
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
 
 
 def examples(

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from seedscope.errors import SeedscopeError, missing_extra
+from seedscope.core.errors import SeedscopeError, missing_extra
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

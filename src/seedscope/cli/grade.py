@@ -5,7 +5,7 @@ from typer import Option
 
 from seedscope.cli.jobs import run_photo_job
 from seedscope.cli.options import Classes, PhotoOptions, Rules, SettingsOptions
-from seedscope.settings import Settings
+from seedscope.core.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from seedscope.cli.options import PhotoOptions
-from seedscope.errors import RunStopped
-from seedscope.settings import Settings
+from seedscope.core.errors import RunStopped
+from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
     from seedscope.batch import Progress

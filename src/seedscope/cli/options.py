@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from seedscope.errors import UsageError
-from seedscope.labels.formats import LabelFormat
-from seedscope.outputs import Export, Outputs
-from seedscope.settings import Settings
+from seedscope.core.errors import UsageError
+from seedscope.core.outputs import Export, Outputs
+from seedscope.core.settings import Settings
+from seedscope.io.labels.formats import LabelFormat
 
 
 def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:

@@ -37,8 +37,8 @@ def fit_panicles(
     ] = None,
 ) -> None:
     """Fit the estimate of hidden grains, and the maturity stages, to your own hand counts."""
-    from seedscope.panicle.profile import load_profile
-    from seedscope.results.hand_counts import fit_profile
+    from seedscope.jobs.panicles.hand_counts import fit_profile
+    from seedscope.jobs.panicles.profile import load_profile
     from seedscope.results.saved import SavedRun
 
     claim(out, overwrite)

@@ -25,7 +25,7 @@ def sheet(
     overwrite: _Overwrite = False,
 ) -> None:
     """Write a sheet to print, which gives scale, tilt and colour to --sheet."""
-    from seedscope.sheet.pdf import sheet_pdf
+    from seedscope.calibrate.sheet.pdf import sheet_pdf
 
     claim(out, overwrite)
     out.write_bytes(sheet_pdf(sample or (), paper=paper, dark=dark))
@@ -39,7 +39,7 @@ def camera(
 ) -> None:
     """Measure a camera's lens distortion from three or more photos of the sheet."""
     from seedscope.batch.discovery import discover
-    from seedscope.sheet.calibrate import calibrate
+    from seedscope.calibrate.sheet.calibrate import calibrate
 
     claim(out, overwrite)
     calibration = calibrate(source.path for source in discover(photos)[0])

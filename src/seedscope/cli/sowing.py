@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from seedscope import sowing
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
+from seedscope.measure import sowing
 
 _Amount = Annotated[float | None, Option(show_default=False)]
 

@@ -40,7 +40,7 @@ def teach(
     claim(out, overwrite)
     trainer = None
     if network is Network.RICELCNN:
-        from seedscope.learn.ricelcnn import RiceLcnnTrainer
+        from seedscope.train.ricelcnn import RiceLcnnTrainer
 
         trainer = RiceLcnnTrainer(epochs, report=_note)
     found = find_examples(examples, shared.settings("seeds", crops=crops), _note)

@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from seedscope.cli.options import Quiet, claim
-from seedscope.learn.designs import CPU_WIDTHS
+from seedscope.train.designs import CPU_WIDTHS
 
 
 def train(
@@ -38,9 +38,9 @@ def train(
         claim(path, overwrite)
 
     from seedscope.cli.sections import print_sections
-    from seedscope.learn.finetune import TrainingOptions, fine_tune
-    from seedscope.learn.outcome import WORSE, Progress
     from seedscope.results.report import render_page
+    from seedscope.train.finetune import TrainingOptions, fine_tune
+    from seedscope.train.outcome import WORSE, Progress
 
     said = ""
 

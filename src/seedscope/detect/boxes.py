@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
-from seedscope.outlines import POINTS, resample, unit_circle
+from seedscope.core.outlines import POINTS, resample, unit_circle
 
 _SIDE = 40
 """Each box is looked at as a square of this many pixels, with a rim round it."""

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.decoding import sigmoid
 from seedscope.detect.looks import Looks, distance
-from seedscope.outlines import Kind, Outlines
 
 _SURE = 0.6
 _ONE_SORT = 0.05

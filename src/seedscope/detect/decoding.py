@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Ellipses, Kind, Outlines
 from seedscope.detect import head
-from seedscope.outlines import Ellipses, Kind, Outlines
 
 _NEIGHBOURS = np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
 _DISC_STRETCH = 0.1

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from seedscope.outlines import Outlines
+from seedscope.core.outlines import Outlines
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,12 @@ import numpy as np
 import onnxruntime
 from scipy.spatial import KDTree
 
+from seedscope.core.errors import UsageError
+from seedscope.core.kinds import MOST_CONFIDENT, kind_of
+from seedscope.core.outlines import Outlines
 from seedscope.detect.boxes import outlines_in_boxes
 from seedscope.detect.detection import Detection, Detector
 from seedscope.detect.foreign_layouts import Boxes, read_faster_rcnn, read_yolo
-from seedscope.errors import UsageError
-from seedscope.kinds import MOST_CONFIDENT, kind_of
-from seedscope.outlines import Outlines
 
 LEAST_SCORE = 0.5
 NMS_OVERLAP = 0.45

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.outlines import POINTS, Ellipses, unit_circle
+from seedscope.core.outlines import POINTS, Ellipses, unit_circle
 
 FORMAT_KEY, FORMAT = "seedscope_detector", 1
 """The metadata entry that marks a model file as ours, and the version of this layout."""

@@ -7,9 +7,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Outlines, resample, unit_circle
 from seedscope.detect.decoding import centres_inside, suppress
 from seedscope.detect.looks import Looks, distance
-from seedscope.outlines import Outlines, resample, unit_circle
 
 _DEEP = 1.75
 """Centres nearer than this, in radii, overlap too far to be seeds that only touch."""

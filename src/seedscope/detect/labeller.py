@@ -7,13 +7,13 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from seedscope.core.kinds import with_labels
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect import head
 from seedscope.detect.decoding import softmax
 from seedscope.detect.detection import Detection, Detector
-from seedscope.kinds import with_labels
 from seedscope.measure.colour import inner_pixels
 from seedscope.measure.edges import snap
-from seedscope.outlines import Kind, Outlines
 
 SIZE, COLOUR = slice(0, 2), slice(2, 5)
 """The columns of `traits` that are also compared with the photo's other seeds."""

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import onnxruntime
 
+from seedscope.core.errors import UsageError
 from seedscope.detect import head
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import OutlineDetector
-from seedscope.errors import UsageError
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "weights" / "detector.onnx"
 PROVIDERS = {

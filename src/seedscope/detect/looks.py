@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.outlines import POINTS, Outlines
+from seedscope.core.outlines import POINTS, Outlines
 
 _SPOKES = slice(None, None, POINTS // 16)
 _SIZE, _STRETCH, _COLOUR = 0.22, 0.25, 0.2

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.decoding import centres_inside, without_doubles
 from seedscope.detect.looks import Looks
 from seedscope.detect.views import View
-from seedscope.outlines import Kind, Outlines
 
 _CLEAR = 0.8
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.decoding import without_doubles
 from seedscope.detect.detection import Detection
 from seedscope.detect.search import WORKING_WIDTH_PX, survey
 from seedscope.detect.views import Traces, View, Viewer
-from seedscope.outlines import Kind, Outlines
 
 LEAST_GRAIN_SCORE = 0.25
 """Lower than for loose seeds: what is not on a stalk, or not of a grain's size, is dropped."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.head import STRIDE
 from seedscope.detect.views import Traces, View, Viewer
-from seedscope.outlines import Kind, Outlines
 
 WORKING_WIDTH_PX = 13.0
 """How wide a typical seed is made."""

@@ -9,10 +9,10 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.detect import head
 from seedscope.detect.decoding import decode, sigmoid, without_doubles
 from seedscope.detect.pyramid import Box, Pyramid
-from seedscope.outlines import Outlines
 
 Network = Callable[[np.ndarray], np.ndarray]
 """From (H, W, 3) pixels to (channels, H / 4, W / 4) cells."""

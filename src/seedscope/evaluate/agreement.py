@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seedscope import plots
-from seedscope.result import Summary, table_of
+from seedscope.core.result import Summary, table_of
+from seedscope.results import plots
 from seedscope.results.section import Section
 
 

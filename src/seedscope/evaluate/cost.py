@@ -15,12 +15,12 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from seedscope.analyses.common import analyse
+from seedscope.core.result import Summary
+from seedscope.core.settings import Settings
 from seedscope.detect.loading import SHIPPED_MODEL
-from seedscope.images import read_photo
-from seedscope.result import Summary
+from seedscope.io.photos import read_photo
+from seedscope.jobs.pipeline import analyse
 from seedscope.results.section import Section
-from seedscope.settings import Settings
 
 SIDE_PX = 640
 """The input size at which papers state FLOPs."""

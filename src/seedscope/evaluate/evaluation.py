@@ -11,17 +11,17 @@ from seedscope.batch import run
 from seedscope.batch.discovery import discover
 from seedscope.batch.lots import find_examples
 from seedscope.classify import load_classes
+from seedscope.core.errors import UsageError
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Summary, table_of
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.errors import UsageError
 from seedscope.evaluate.cost import cost_section
 from seedscope.evaluate.matching import Confusion, rates
 from seedscope.evaluate.objects import confusion_section, object_sections
 from seedscope.evaluate.readings import Readings, folders_of, repeatability_sections
-from seedscope.labels.datasets import NoLabelsError, open_dataset
-from seedscope.outputs import Outputs
-from seedscope.result import Summary, table_of
+from seedscope.io.labels.datasets import NoLabelsError, open_dataset
 from seedscope.results.section import Section
-from seedscope.settings import Settings
 
 
 def evaluate(

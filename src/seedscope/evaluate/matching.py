@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from seedscope.core.kinds import kind_of
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.boxes import one_to_one
-from seedscope.kinds import kind_of
-from seedscope.labels.shapes import LabelledPhoto
-from seedscope.outlines import Kind, Outlines
+from seedscope.io.labels.shapes import LabelledPhoto
 
 MISSED, EXTRA, UNNAMED = "(not found)", "(nothing there)", "(no label)"
 

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedscope import plots
-from seedscope.analyses.common import find, find_in
-from seedscope.analyses.labelling import label_found, labelled_seeds
+from seedscope.classify.labelling import label_found, labelled_seeds
+from seedscope.core.errors import UsageError
+from seedscope.core.kinds import UNKNOWN, kind_of
+from seedscope.core.outlines import Kind
+from seedscope.core.result import Summary, Table, table_of
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.errors import UsageError
 from seedscope.evaluate import ranking
 from seedscope.evaluate.agreement import Pair, agreement_sections
 from seedscope.evaluate.matching import (
@@ -25,16 +27,14 @@ from seedscope.evaluate.matching import (
     rates,
     total_confusion,
 )
-from seedscope.images import Photo, read_photo
-from seedscope.kinds import UNKNOWN, kind_of
-from seedscope.labels.datasets import Dataset
-from seedscope.labels.shapes import Form, LabelledPhoto
+from seedscope.io.labels.datasets import Dataset
+from seedscope.io.labels.shapes import Form, LabelledPhoto
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.pipeline import find, find_in
 from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.measure.shape import measure_shapes
-from seedscope.outlines import Kind
-from seedscope.result import Summary, Table, table_of
+from seedscope.results import plots
 from seedscope.results.section import Section
-from seedscope.settings import Settings
 
 
 def compare(

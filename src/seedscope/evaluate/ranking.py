@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 
+from seedscope.core.outlines import boxes_round
+from seedscope.core.result import Table
 from seedscope.evaluate.matching import Comparison, rates, total_confusion
-from seedscope.outlines import boxes_round
-from seedscope.result import Table
 
 LEAST_SCORE = 0.05
 """Candidates are ranked down to this score."""

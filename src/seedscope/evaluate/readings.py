@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
+from seedscope.core.result import Summary, Table, table_of
 from seedscope.evaluate.agreement import Pair, agreement_sections, repeatability
-from seedscope.result import Summary, Table, table_of
+from seedscope.io.tables import read_table
 from seedscope.results.samples import FILE_COLUMNS, Samples
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
-from seedscope.user_tables import read_table
 
 TRAITS = {
     "count": ["hand_count", "true_count", "manual_count", "seed_count"],

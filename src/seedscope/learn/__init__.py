@@ -1,1 +1,1 @@
-"""All that needs PyTorch: networks, training and export."""
+"""The first release named `seedscope.train` so, and its manual imports from here."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from seedscope.core.outlines import Outlines
+from seedscope.core.srgb import to_linear, to_srgb
 from seedscope.measure.sampling import sample
-from seedscope.outlines import Outlines
-from seedscope.srgb import to_linear, to_srgb
 
 # Linear sRGB to XYZ, each row divided by the value of the D65 white.
 _TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])

@@ -13,9 +13,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import POINTS, Outlines
 from seedscope.measure import rings
 from seedscope.measure.sampling import sample
-from seedscope.outlines import POINTS, Outlines
 
 _BATCH = 192
 """Seeds whose rays fit in the processor's cache."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.outlines import Outlines
+from seedscope.core.outlines import Outlines
 
 
 def reading_order(outlines: Outlines) -> np.ndarray:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import POINTS, Outlines, unit_circle
 from seedscope.measure.colour import inner_pixels, mean_colours
 from seedscope.measure.sampling import sample
 from seedscope.measure.sharpness import edge_blur
-from seedscope.outlines import POINTS, Outlines, unit_circle
 
 MIN_WIDTH_PX = 10
 MAX_BLUR_PX = 1.2

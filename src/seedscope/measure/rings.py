@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from seedscope.outlines import POINTS
+from seedscope.core.outlines import POINTS
 
 
 def normals(points: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from seedscope.outlines import unit_circle
+from seedscope.core.outlines import unit_circle
 
 _CALIPERS = unit_circle(32)[:16]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.measure.sampling import sample
-from seedscope.outlines import Outlines
 
 _ALONG = np.arange(-8, 9, dtype=np.float32)
 

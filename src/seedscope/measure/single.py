@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.measure.sampling import shrink
-from seedscope.outlines import Outlines
 
 _MIN_CONTRAST = 12
 """Levels out of 255 by which an object differs from the ground."""

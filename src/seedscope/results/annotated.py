@@ -13,9 +13,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from seedscope.analyses.video import Seen
-from seedscope.errors import SeedscopeError
-from seedscope.images.video import Frame, Source
+from seedscope.core.errors import SeedscopeError
+from seedscope.io.video import Frame, Source
+from seedscope.jobs.video import Seen
 from seedscope.results.overlay import caption, draw_lines, label_colours
 
 # Encoding costs more than counting, so the video is small and shows only some of the frames.

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from seedscope.result import Table
+from seedscope.core.result import Table
+from seedscope.io.tables import fold, read_table
 from seedscope.results.groups import summarise_by
 from seedscope.results.saved import SavedRun
-from seedscope.user_tables import fold, read_table
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from seedscope.errors import missing_extra
-from seedscope.outputs import Export, Outputs
+from seedscope.core.errors import missing_extra
+from seedscope.core.outputs import Export, Outputs
+from seedscope.core.settings import Settings
 from seedscope.results import breeding
 from seedscope.results.rows import write_table
 from seedscope.results.saved import SavedRun
-from seedscope.settings import Settings
 
 _SHEET_ROWS = 1_048_575
 """What Excel holds below a header. Longer tables go on in another sheet."""
@@ -39,7 +39,7 @@ def export(run: SavedRun, outputs: Outputs, path: Callable[[str], Path]) -> None
     if Export.BRAPI in outputs.exports:
         path("brapi.json").write_text(breeding.brapi_json(run, outputs.trait_ids), "utf-8")
     if outputs.labels:
-        from seedscope.labels.export import finish
+        from seedscope.io.labels.export import finish
 
         finish(run.folder / "labels" / outputs.labels, outputs.labels)
 

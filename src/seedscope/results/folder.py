@@ -17,10 +17,11 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from seedscope.errors import UsageError
-from seedscope.labels.formats import LabelFormat
-from seedscope.outputs import Export, Outputs
-from seedscope.result import Table
+from seedscope.core.errors import UsageError
+from seedscope.core.outputs import Export, Outputs
+from seedscope.core.result import Table
+from seedscope.core.settings import Settings
+from seedscope.io.labels.formats import LabelFormat
 from seedscope.results.exports import check_exports, export
 from seedscope.results.identity import checksum, describe_run, differences
 from seedscope.results.record import Record
@@ -28,7 +29,6 @@ from seedscope.results.report import render_report, run_sections
 from seedscope.results.rows import Rows, TableFile, write_table
 from seedscope.results.samples import load_samples
 from seedscope.results.saved import SavedRun
-from seedscope.settings import Settings
 
 STATE = ".seedscope"
 PICTURE_FOLDERS = ("overlays", "crops", "labels")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.result import Table
+from seedscope.core.result import Table
 
 _NOT_AVERAGED = {"count", "measured", "mm_per_px", "panicle"}
 

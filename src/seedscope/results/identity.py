@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import seedscope
+from seedscope.core.errors import UsageError
+from seedscope.core.outputs import Outputs
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.errors import UsageError
-from seedscope.outputs import Outputs
 from seedscope.results.saved import FORMAT
-from seedscope.settings import Settings
 
 
 def describe_run(settings: Settings, outputs: Outputs, threads: int = 0) -> dict[str, Any]:

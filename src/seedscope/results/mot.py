@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.analyses.video import Seen
-from seedscope.images.video import Frame
-from seedscope.outlines import boxes_round
+from seedscope.core.outlines import boxes_round
+from seedscope.io.video import Frame
+from seedscope.jobs.video import Seen
 
 _DELAY_FRAMES = 48
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""

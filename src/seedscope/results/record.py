@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from seedscope.images import PHOTO_SUFFIXES
-from seedscope.outputs import Export, Outputs
-from seedscope.result import Result, Summary, table_of
+from seedscope.core.outputs import Export, Outputs
+from seedscope.core.result import Result, Summary, table_of
+from seedscope.io.photos import PHOTO_SUFFIXES
+from seedscope.io.tables import fold
 from seedscope.results.overlay import draw_overlay, encode, seed_crops
 from seedscope.results.rows import Rows
 from seedscope.results.samples import load_samples
-from seedscope.user_tables import fold
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _pictures(name: str, pixels: np.ndarray, result: Result, outputs: Outputs) -
         for number, crop in enumerate(seed_crops(pixels, result), 1):
             files[f"crops/{name}/{number:04}.png"] = encode(crop, ".png")
     if outputs.labels:
-        from seedscope.labels.export import add_photo
+        from seedscope.io.labels.export import add_photo
 
         labels = result.tables["seeds"]["label"]
         with tempfile.TemporaryDirectory() as scratch:

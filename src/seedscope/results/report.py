@@ -15,12 +15,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
-from seedscope.outputs import Outputs
-from seedscope.result import Table
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Table
+from seedscope.results import sections as common
 from seedscope.results.record import overlay_path
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
-from seedscope.results.sections import common
 
 _CARDS, _TABLE_ROWS, _THUMBNAIL_PX = 24, 200, 440
 """A report stays small however large the run."""
@@ -29,7 +29,7 @@ _ODD_DEVIATIONS = 5
 
 def run_sections(run: SavedRun, outputs: Outputs) -> list[Section]:
     """The job's own sections, then those of every job."""
-    module = f"seedscope.results.sections.{run.settings.job}"
+    module = f"seedscope.jobs.{run.settings.job}.report"
     own = import_module(module).sections(run) if find_spec(module) else []
     return [*own, *common.sections(run, outputs.by)]
 

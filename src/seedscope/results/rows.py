@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from seedscope.result import Table
+from seedscope.core.result import Table
 
 Columns = dict[str, str]
 """Each column's type, in order: "int", "float" or "text"."""

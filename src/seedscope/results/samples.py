@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from seedscope.errors import UsageError
-from seedscope.images import PHOTO_SUFFIXES
-from seedscope.user_tables import UserTable, read_table
+from seedscope.core.errors import UsageError
+from seedscope.io.photos import PHOTO_SUFFIXES
+from seedscope.io.tables import UserTable, read_table
 
 FILE_COLUMNS = ("image", "file", "filename", "photo", "image_name", "photo_name", "picture")
 _ID_COLUMNS = (

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from seedscope.errors import UsageError
-from seedscope.result import Table
+from seedscope.core.errors import UsageError
+from seedscope.core.result import Table
+from seedscope.core.settings import Settings
 from seedscope.results.rows import read_chunks
-from seedscope.settings import Settings
 
 FORMAT = 1
 """The version of run.json and of the records that a run resumes from."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-from seedscope.result import Table
+from seedscope.core.result import Table
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Section:
     figures: dict[str, float | int | str] = field(default_factory=dict)
     """Headline numbers by caption."""
     plots: Sequence[Markup] = ()
-    """From `seedscope.plots`."""
+    """From `seedscope.results.plots`."""
     table: Table | None = None
     save_as: str = ""
     """If given, the table is also written under this name, as CSV and in the exports."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from seedscope.analyses.video import Seen
-from seedscope.images.video import Frame, Source
-from seedscope.labels.formats import LabelFormat
+from seedscope.io.labels.formats import LabelFormat
+from seedscope.io.video import Frame, Source
+from seedscope.jobs.video import Seen
 from seedscope.measure.edges import snap
 
 MOST_STILLS = 200
@@ -23,7 +23,7 @@ class Stills:
         self._written, self._due_s = 0, 0.0
 
     def add(self, frame: Frame, seen: Seen) -> None:
-        from seedscope.labels.export import add_photo, frame_name
+        from seedscope.io.labels.export import add_photo, frame_name
 
         if frame.time_s < self._due_s or self._written == MOST_STILLS or not seen.tracks.any():
             return

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.measure.quality import LEAST_VISIBLE
-from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas
 from seedscope.simulate.chance import clouds, rotation

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seedscope.outlines import Kind, Outlines, fixed_point
+from seedscope.core.outlines import Kind, Outlines, fixed_point
 from seedscope.simulate.chance import rotation
 from seedscope.simulate.sprites import Sprite
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from seedscope.outlines import fixed_point, unit_circle
+from seedscope.core.outlines import fixed_point, unit_circle
 from seedscope.simulate.chance import (
     Rng,
     any_colour,

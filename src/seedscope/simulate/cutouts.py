@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from seedscope.outlines import Ellipses, Kind
+from seedscope.core.outlines import Ellipses, Kind
 from seedscope.simulate.chance import Rng, log_uniform, rotation
 from seedscope.simulate.pouring import Lot
 from seedscope.simulate.sprites import Blank, Sprite

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seedscope.measure.lens import Lens
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.scale import project
+from seedscope.calibrate.sheet.layout import DICTIONARY, FRAME, MARKERS, PATCHES
+from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.measure.sampling import sample
-from seedscope.measure.scale import project
-from seedscope.outlines import Outlines, unit_circle
-from seedscope.sheet.layout import DICTIONARY, FRAME, MARKERS, PATCHES
 from seedscope.simulate.chance import rotation
 
 _FINE = 8

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from seedscope.outlines import Kind, unit_circle
+from seedscope.core.outlines import Kind, unit_circle
 from seedscope.simulate.chance import Rng, any_colour, blend, clouds, hsv, log_uniform, pick
 from seedscope.simulate.species import Species, as_colour
 from seedscope.simulate.sprites import Blank, Sprite, seed_sprite

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.outlines import Kind
+from seedscope.core.outlines import Kind
 from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, sometimes
 from seedscope.simulate.sprites import Blank, Sprite
 

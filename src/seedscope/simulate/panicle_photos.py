@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.measure.quality import LEAST_VISIBLE
-from seedscope.outlines import Outlines
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import STALK, Canvas, Light
 from seedscope.simulate.chance import Rng, clouds

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from seedscope.outlines import Outlines
+from seedscope.core.outlines import Outlines
 from seedscope.simulate.camera import random_light, random_photograph
 from seedscope.simulate.canvas import Canvas
 from seedscope.simulate.chance import Rng, clouds, log_uniform, pick, sometimes

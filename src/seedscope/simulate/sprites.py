@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from seedscope.outlines import Kind, fixed_point, resample
+from seedscope.core.outlines import Kind, fixed_point, resample
 from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, sometimes
 from seedscope.simulate.species import Species
 

@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from seedscope.core.outlines import POINTS, Outlines
 from seedscope.measure.sampling import sample
-from seedscope.outlines import POINTS, Outlines
 
 _RINGS = np.array([[0.65], [1.2]], np.float32)
 _SPOKES = 12

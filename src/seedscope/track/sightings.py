@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.outlines import POINTS, Outlines
+from seedscope.core.outlines import POINTS, Outlines
 
 # How much one seed's looks usually change between frames.
 _LOG_SIZE_CHANGE = 0.06

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.outlines import Outlines
+from seedscope.core.outlines import Outlines
 from seedscope.track import kalman
 from seedscope.track.gates import Gate
 from seedscope.track.matching import (

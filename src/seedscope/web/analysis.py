@@ -17,17 +17,17 @@ from django.db import transaction
 from django.db.models import F
 
 import seedscope
-from seedscope import images
-from seedscope.analyses.common import describe, find
-from seedscope.analyses.labelling import label_found
 from seedscope.batch.task import settings_for
+from seedscope.classify.labelling import label_found
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.result import Found, Result
+from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
-from seedscope.errors import SeedscopeError
+from seedscope.io import photos as images
+from seedscope.jobs.pipeline import describe, find
 from seedscope.measure.sampling import shrink
-from seedscope.result import Found, Result
 from seedscope.results.overlay import encode
 from seedscope.results.samples import load_samples
-from seedscope.settings import Settings
 from seedscope.web import stored
 from seedscope.web.doubts import photo_doubt
 from seedscope.web.edits import Edit, correct, region_of

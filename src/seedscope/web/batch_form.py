@@ -16,8 +16,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.html import format_html
 
-from seedscope.errors import SeedscopeError
-from seedscope.settings import Settings
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.settings import Settings
 from seedscope.web import tasks
 from seedscope.web.forms import Attachment, keep
 from seedscope.web.models import Batch, Job, Model
@@ -36,10 +36,10 @@ _JOB_NOTES = {
 }
 _READERS = {
     "samples": "seedscope.results.samples.load_samples",
-    "rules": "seedscope.rules.load_rules",
-    "recipe": "seedscope.mix.recipes.load_recipe",
-    "profile": "seedscope.panicle.profile.load_profile",
-    "camera": "seedscope.measure.lens.Lens.load",
+    "rules": "seedscope.jobs.rules.load_rules",
+    "recipe": "seedscope.jobs.mix.recipes.load_recipe",
+    "profile": "seedscope.jobs.panicles.profile.load_profile",
+    "camera": "seedscope.calibrate.lens.Lens.load",
 }
 """The core's reader of each kind of file, so that a bad one is refused before any photo waits."""
 _JOBS_OF = {

@@ -12,9 +12,9 @@ from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Cast, Coalesce, NullIf
 from django.http import QueryDict
 
-from seedscope import plots
-from seedscope.analyses.traits import measurable
-from seedscope.result import Table
+from seedscope.core.result import Table
+from seedscope.measure.traits import measurable
+from seedscope.results import plots
 from seedscope.results.groups import summarise_by
 from seedscope.web import stored
 from seedscope.web.models import Analysis, Photo, Project, State

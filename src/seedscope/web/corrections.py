@@ -13,9 +13,9 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Field, Schema
 
-from seedscope.errors import SeedscopeError
-from seedscope.outlines import Outlines
-from seedscope.result import Result
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.outlines import Outlines
+from seedscope.core.result import Result
 from seedscope.web import analysis, tracing
 from seedscope.web.edits import Edit, places_of, rows_at
 from seedscope.web.models import Correction, Job, Photo

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.analyses.traits import has_flag
-from seedscope.result import Result, Table
+from seedscope.core.result import Result, Table
+from seedscope.measure.traits import has_flag
 
 DOUBTFUL = 0.5
 _ODD_DEVIATIONS = 8

@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.kinds import kind_of
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Kind, Outlines
-from seedscope.result import Found, Mark
+from seedscope.calibrate.scale import Scale
+from seedscope.core.kinds import kind_of
+from seedscope.core.outlines import Kind, Outlines
+from seedscope.core.result import Found, Mark
 
 CORE = 0.6
 """A place is an object's if it lies within this share of its ellipse."""

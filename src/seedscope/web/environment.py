@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 
 import dj_database_url
 
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 DATABASE_FILE = "seedscope.sqlite3"

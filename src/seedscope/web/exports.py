@@ -16,9 +16,9 @@ from django.http import FileResponse, Http404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from seedscope.outputs import Export as Format
-from seedscope.outputs import Outputs
-from seedscope.result import Result, Summary, table_of
+from seedscope.core.outputs import Export as Format
+from seedscope.core.outputs import Outputs
+from seedscope.core.result import Result, Summary, table_of
 from seedscope.results.folder import STATE, ResultsFolder
 from seedscope.results.record import Record, make_record
 from seedscope.results.rows import write_table

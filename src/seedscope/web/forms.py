@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from seedscope.labels.formats import LabelFormat
+from seedscope.io.labels.formats import LabelFormat
 from seedscope.web import tasks
 from seedscope.web.models import Batch, Export, Job, Model, Project, Role, State
 from seedscope.web.uploads import safe_name

@@ -11,13 +11,13 @@ from pathlib import PurePosixPath
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from seedscope.analyses.labelling import local_scales, stated
 from seedscope.batch.lots import typical_of_lot
+from seedscope.classify.labelling import local_scales, stated
 from seedscope.classify.teaching import Examples, teach
-from seedscope.errors import SeedscopeError
-from seedscope.labels.export import add_photo, finish
-from seedscope.labels.formats import LabelFormat
-from seedscope.outlines import Outlines
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.outlines import Outlines
+from seedscope.io.labels.export import add_photo, finish
+from seedscope.io.labels.formats import LabelFormat
 from seedscope.web import analysis
 from seedscope.web.edits import ON_OBJECTS
 from seedscope.web.models import Job, Model, Photo, State
@@ -93,7 +93,7 @@ def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
         add_photo(dataset, LabelFormat.COCO, f"{photo.pk.hex}.jpg", pixels, outlines, labels)
         report(0)
     finish(dataset, LabelFormat.COCO)
-    from seedscope.learn.finetune import fine_tune  # Needs the train extra.
+    from seedscope.train.finetune import fine_tune  # Needs the train extra.
 
     outcome = fine_tune(
         dataset, model.path, progress=lambda progress: report(progress.share), kinds_only=True

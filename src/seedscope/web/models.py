@@ -16,7 +16,7 @@ from django.db.models import Count, Max, Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 
-from seedscope.settings import Settings
+from seedscope.core.settings import Settings
 
 USER = settings.AUTH_USER_MODEL
 DOUBTFUL_FIRST = ("reviewed", "-doubt", "name")

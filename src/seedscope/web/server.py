@@ -19,7 +19,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.urls import reverse
 
-from seedscope.errors import UsageError
+from seedscope.core.errors import UsageError
 from seedscope.web.access import setup_key
 from seedscope.web.crew import Crew
 

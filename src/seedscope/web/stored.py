@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from seedscope.errors import SeedscopeError
-from seedscope.measure.lens import Lens
-from seedscope.measure.scale import Scale
-from seedscope.outlines import Outlines
-from seedscope.result import Found, Mark, Result
+from seedscope.calibrate.lens import Lens
+from seedscope.calibrate.scale import Scale
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.outlines import Outlines
+from seedscope.core.result import Found, Mark, Result
 
 VERSION = 1
 _TYPES: dict[str, Any] = {t.__name__: t for t in (Found, Result, Outlines, Mark, Scale, Lens)}

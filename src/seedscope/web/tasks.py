@@ -11,7 +11,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import F, QuerySet
 from django_tasks import task
 
-from seedscope.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError
 from seedscope.web.models import Batch, Export, Job, Model, Photo, State
 from seedscope.web.wording import without_folders
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from seedscope.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.outlines import Outlines, resample, unit_circle
 from seedscope.measure.edges import snap
-from seedscope.outlines import Outlines, resample, unit_circle
 
 _WINDOW_PX = 160
 """Side of the resized window in which a seed is traced."""

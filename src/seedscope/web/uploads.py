@@ -14,9 +14,9 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from seedscope.errors import SeedscopeError
-from seedscope.images import PHOTO_SUFFIXES, count_pages
-from seedscope.images.video import VIDEO_SUFFIXES
+from seedscope.core.errors import SeedscopeError
+from seedscope.io.photos import PHOTO_SUFFIXES, count_pages
+from seedscope.io.video import VIDEO_SUFFIXES
 from seedscope.web import tasks
 from seedscope.web.models import Batch, Job, Photo, State
 

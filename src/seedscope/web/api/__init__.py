@@ -13,7 +13,7 @@ from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer, django_auth
 
 import seedscope
-from seedscope.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError
 from seedscope.web.analysis import NoResult
 from seedscope.web.api import batches, photos
 from seedscope.web.models import Token

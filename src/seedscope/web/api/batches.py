@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from ninja import File, Form, Router, Status, UploadedFile
 from ninja.pagination import paginate
 
-from seedscope.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError
 from seedscope.web import exports, tasks, uploads
 from seedscope.web.access import fetch, visible
 from seedscope.web.api import schemas

@@ -89,7 +89,7 @@ def export_file(request: HttpRequest, id: UUID) -> HttpResponse:
 
 
 def sheet(request: HttpRequest) -> HttpResponse:
-    from seedscope.sheet.pdf import sheet_pdf
+    from seedscope.calibrate.sheet.pdf import sheet_pdf
 
     pdf = sheet_pdf(paper="letter" if "letter" in request.GET else "a4", dark="dark" in request.GET)
     return FileResponse(io.BytesIO(pdf), as_attachment=True, filename="sheet.pdf")

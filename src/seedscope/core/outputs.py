@@ -1,0 +1,37 @@
+"""The options that say what a run writes, as against what it measures."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from seedscope.io.labels.formats import LabelFormat
+
+
+class Export(StrEnum):
+    XLSX = "xlsx"
+    PARQUET = "parquet"
+    BREEDBASE = "breedbase"
+    BRAPI = "brapi"
+    CROPS = "crops"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    overlays: bool = True
+    exports: tuple[Export, ...] = ()
+    labels: LabelFormat | None = None
+    """Also write the outlines as a data set."""
+    samples: Path | None = None
+    """A sample sheet, whose columns are joined to every table."""
+    by: tuple[str, ...] = ()
+    """Columns to summarise by. Without any: the sample, and the sheet's treatment and variety."""
+    trait_ids: Path | None = None
+    """A table that maps our columns to a breeding database's variables."""
+
+    def __post_init__(self) -> None:
+        """Take plain strings too, so that a misspelt name is an error."""
+        for name in ("samples", "trait_ids"):
+            if path := getattr(self, name):
+                object.__setattr__(self, name, Path(path))
+        object.__setattr__(self, "exports", tuple(map(Export, self.exports)))
+        object.__setattr__(self, "labels", self.labels and LabelFormat(self.labels))

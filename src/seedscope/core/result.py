@@ -1,0 +1,103 @@
+"""What a job finds in one photo, and what it makes of that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Kind, Outlines
+from seedscope.measure.order import reading_order
+
+Table: TypeAlias = dict[str, np.ndarray]
+"""Equally long columns by name. Text is an array of str objects, and NaN is an empty cell."""
+
+Summary: TypeAlias = dict[str, float | int | str]
+"""One row of cells by column name. NaN is an empty cell."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Something to draw on the overlay besides the seeds: a dot, a line or a ring."""
+
+    points: np.ndarray
+    """(K, 2) pixels. One point is a dot."""
+    text: str = ""
+    closed: bool = False
+    minor: bool = False
+    """A line that should not be taken for the main one, such as a panicle's side branch."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The objects and the scale in one photo. To correct it, replace its outlines."""
+
+    outlines: Outlines
+    """Snapped seeds, broken pieces and foreign matter, in any order. Never a disc."""
+    scale: Scale | None = None
+    messages: tuple[str, ...] = ()
+    stalks: np.ndarray | None = None
+    """For panicles: uint8 probability of a stalk, the whole photo at a reduced size."""
+    marks: tuple[Mark, ...] = ()
+    """The disc, the sheet's field and the region."""
+    sample: str = ""
+    """The name in a QR code or barcode."""
+    white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    """Gains on linear red, green and blue, from the sheet's grey patches."""
+    scale_messages: tuple[str, ...] = ()
+    """Those of the messages that no longer hold once a person sets the scale."""
+    necks: tuple[tuple[float, float], ...] = ()
+    """Points that a person placed. Each replaces the neck of the nearest panicle."""
+    tips: tuple[tuple[float, float], ...] = ()
+    classified: bool = False
+    """The taught classes have been applied, and only objects with no label still need them."""
+
+    def numbered(self, *, foreign: bool = False) -> Found:
+        """The objects that become rows, in reading order; foreign matter only if asked for."""
+        outlines = self.outlines
+        if not foreign:
+            outlines = outlines[outlines.kinds[:, Kind.FOREIGN] <= 0.5]
+        return replace(self, outlines=outlines[reading_order(outlines)])
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One photo's rows. The `image` column is left to whoever names the photo."""
+
+    summary: Summary = field(default_factory=dict)
+    """The row of images.csv from `count` on."""
+    tables: dict[str, Table] = field(default_factory=dict)
+    """By file name without the suffix: "seeds", "panicles"."""
+    outlines: Outlines = field(default_factory=lambda: Outlines.certain([]))
+    """In the order of the seeds table."""
+    messages: tuple[str, ...] = ()
+    """Whole sentences. Any message makes the status a warning."""
+    marks: tuple[Mark, ...] = ()
+    failed: bool = False
+
+    @classmethod
+    def error(cls, message: str) -> Result:
+        return cls(messages=(message,), failed=True)
+
+    @property
+    def status(self) -> str:
+        return "error" if self.failed else "warning" if self.messages else "ok"
+
+    @property
+    def row(self) -> Summary:
+        """The row of images.csv from `status` on."""
+        return {"status": self.status, "message": " ".join(self.messages), **self.summary}
+
+
+def table_of(rows: Sequence[Summary]) -> Table:
+    """Rows turned into columns. A cell that a row lacks is empty."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    table = {}
+    for name in names:
+        text = any(isinstance(row.get(name), str) for row in rows)
+        cells = [row.get(name, "" if text else np.nan) for row in rows]
+        table[name] = np.array(cells, object if text else None)
+    return table

@@ -1,0 +1,1 @@
+"""Files into data and back: photos, video, typed tables and label formats."""

@@ -1,0 +1,270 @@
+"""The one reader of tables that people type: sample sheets, hand counts, recipes, weights.
+
+table = read_table(path, {"image": ["file", "photo"], "count": []})
+dict(zip(table.text("image"), table.numbers("count")))
+"""
+
+from __future__ import annotations
+
+import csv
+import datetime
+import io
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
+
+from seedscope.core.errors import UsageError
+
+MAX_BYTES = 20_000_000
+MAX_ROWS = 200_000
+_TITLE_ROWS = 50
+"""The header is looked for this far down."""
+_USUAL_DECIMAL_MARK = {",": ".", ";": ",", "\t": "", "|": "."}
+_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+"""What Chinese and Japanese keyboards type for digits and signs, and the printer's minus."""
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+"""1,234 and 1.234 are a thousand apart, depending on the country."""
+
+_Lines = list[tuple[int, list[str]]]
+"""Rows that are not empty, each with its line number."""
+
+
+class _Reading(NamedTuple):
+    """One way to take a file as rows. Its first rows decide whether the rest is read."""
+
+    head: _Lines
+    rest: Iterator[tuple[int, list[str]]]
+    usual_decimal_mark: str
+
+
+def fold(name: str) -> str:
+    """A column's name without case, spacing or punctuation: 'Weight (g)' equals 'weight_g'."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+@dataclass(frozen=True)
+class UserTable:
+    """Every cell is text as typed, so that an id such as 007 keeps its zeros."""
+
+    name: str
+    columns: dict[str, list[str]]
+    """In the file's order. Columns that were asked for go by the name they were asked by."""
+    lines: list[int]
+    """Each row's line in the file, for messages."""
+    usual_decimal_mark: str = "."
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, *names: str) -> str | None:
+        """The column that goes by the first of these names that the table has."""
+        folded = {fold(column): column for column in self.columns}
+        return next((folded[fold(name)] for name in names if fold(name) in folded), None)
+
+    def text(self, column: str) -> list[str]:
+        return self.columns[column]
+
+    def numbers(self, column: str, unit: str = "") -> list[float]:
+        """NaN where a cell is empty. Cells may end in the `unit`, such as "g" or "%"."""
+        bare = (cell.translate(_NARROW).lower().removesuffix(unit) for cell in self.columns[column])
+        cells = [re.sub(r"(?<=\d)['\u2019\s](?=\d{3}\b)", "", cell.strip()) for cell in bare]
+        marks = {_decimal_mark(cell) for cell in cells} - {""}
+        return [self._number(cell, marks, row, column) for row, cell in enumerate(cells)]
+
+    def error(self, row: int, problem: str) -> UsageError:
+        """An error to raise about one row, which names the file and the line."""
+        return UsageError(f"{self.name}, line {self.lines[row]}: {problem}")
+
+    def _number(self, cell: str, column_marks: set[str], row: int, column: str) -> float:
+        if cell in _MISSING:
+            return math.nan
+        typed = f"'{self.columns[column][row]}' in column '{column}'"
+        mark = _decimal_mark(cell) or "."
+        if _EITHER_MARK.fullmatch(cell):
+            if len(column_marks) == 1:
+                [mark] = column_marks
+            elif not column_marks and cell[-4] == self.usual_decimal_mark:
+                mark = cell[-4]
+            else:
+                raise self.error(
+                    row,
+                    f"{typed} could be {cell[:-4]}{cell[-3:]} or a decimal. Leave out the "
+                    f"thousands separator, or give the decimal a fourth digit ({cell}0).",
+                )
+        group = "," if mark == "." else "."
+        whole = rf"(\d*|\d{{1,3}}(\{group}\d{{3}})+)"
+        match = re.fullmatch(rf"[+-]?(?=\{mark}?\d){whole}(\{mark}\d*)?(e[+-]?\d{{1,2}})?", cell)
+        if not match:
+            raise self.error(row, f"{typed} is not a number.")
+        return float(cell.replace(group, "").replace(mark, "."))
+
+
+def read_table(
+    path: Path,
+    required: Mapping[str, Sequence[str]] | None = None,
+    optional: Mapping[str, Sequence[str]] | None = None,
+    *,
+    name: str | None = None,
+) -> UserTable:
+    """Read a CSV or XLSX file. Both mappings go from a column's name to its other spellings.
+
+    Messages call the file `name`, which helps where it is an upload under a made-up path.
+    """
+    name, required = name or path.name, required or {}
+    known = {**required, **(optional or {})}
+    searches: list[Callable[[_Lines], int | None]] = [partial(_row_naming, required, all)]
+    if not required:
+        searches = [partial(_row_naming, known, any), _row_above_values]
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{name} is over the {MAX_BYTES // 10**6} MB limit for a table.")
+        if path.suffix.lower() in {".xlsx", ".xlsm"}:
+            readings = [_Reading(lines, iter(()), ".") for lines in _sheets(path, name)]
+        else:
+            readings = _ways_to_split(path.read_text(encoding="utf-8-sig"))
+        for search, (head, rest, mark) in product(searches, readings):
+            if (top := search(head)) is not None:
+                return _table(name, [*head[top:], *rest], known, mark)
+    except OSError as error:
+        raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
+    except (UnicodeDecodeError, csv.Error, BadZipFile, KeyError, ParseError) as error:
+        raise UsageError(
+            f"{name} is neither UTF-8 text nor a sound XLSX file. "
+            "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
+        ) from error
+    wanted = " and ".join(f"'{column}'" for column in required) or "the columns"
+    raise UsageError(f"{name} has no header row that names {wanted}. Add one above the values.")
+
+
+def _decimal_mark(cell: str) -> str:
+    """The decimal mark that this cell shows beyond doubt, if it does."""
+    marks = re.findall(r"[.,]", cell)
+    if not marks or _EITHER_MARK.fullmatch(cell):
+        return ""
+    if marks.count(marks[-1]) > 1:
+        return "," if marks[-1] == "." else "."
+    return marks[-1]
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+
+
+def _ways_to_split(text: str) -> list[_Reading]:
+    """By each delimiter, the likeliest first."""
+    readings = {}
+    for delimiter, mark in _USUAL_DECIMAL_MARK.items():
+        rows = _split(text, delimiter)
+        readings[delimiter] = _Reading(list(islice(rows, 10 * _TITLE_ROWS)), rows, mark)
+    ranked = sorted(readings, key=lambda by: -_regularity(readings[by].head, by))
+    return [readings[by] for by in ranked]
+
+
+def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = ((reader.line_num, [_tidy(cell) for cell in row]) for row in reader)
+    # A row of bare delimiters is empty under every reading.
+    return ((line, row) for line, row in rows if "".join(row).strip(",;|"))
+
+
+def _regularity(lines: _Lines, delimiter: str) -> float:
+    """How many rows a delimiter splits alike. Commas lose a tie: numbers and titles hold them."""
+    widths = Counter(len(row) for _, row in lines if len(row) > 1)
+    return max((count - 0.5 * (delimiter == ",") for count in widths.values()), default=0)
+
+
+def _sheets(path: Path, name: str) -> list[_Lines]:
+    import openpyxl
+
+    with ZipFile(path) as parts:
+        if sum(part.file_size for part in parts.infolist()) > 5 * MAX_BYTES:
+            raise UsageError(f"{name} unpacks to over the {5 * MAX_BYTES // 10**6} MB limit.")
+    sheets = []
+    with path.open("rb") as file:
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            # Some programs store a wrong size, which would cut the sheet short.
+            sheet.reset_dimensions()
+            lines = []
+            for line, cells in enumerate(sheet.iter_rows(), 1):
+                if any(row := [_shown(cell) for cell in cells]):
+                    lines.append((line, row))
+                if len(lines) > MAX_ROWS:
+                    raise UsageError(f"{name} is over the limit of {MAX_ROWS} rows.")
+            if sheet.sheet_state == "visible":
+                sheets.append(lines)
+    return sheets
+
+
+def _shown(cell: Any) -> str:
+    """A spreadsheet cell as its owner sees it, but with every decimal."""
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if "%" in cell.number_format:
+            return f"{value * 100:.15g}%"
+        padded = re.fullmatch("0+", cell.number_format)
+        return f"{value:.15g}".zfill(len(cell.number_format) if padded else 0)
+    return "" if value is None else _tidy(str(value))
+
+
+def _row_naming(
+    columns: Mapping[str, Sequence[str]], enough: Callable[[Iterable[object]], bool], lines: _Lines
+) -> int | None:
+    """The row that names all or any of the columns. Of several, the first that names most."""
+    spellings = [{fold(s) for s in (column, *others)} for column, others in columns.items()]
+    named = {}
+    for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
+        found = [not names.isdisjoint(map(fold, row)) for names in spellings]
+        if enough(found):
+            named[index] = sum(found), len({*row} - {""})
+    return max(named, key=named.__getitem__, default=None)
+
+
+def _row_above_values(lines: _Lines) -> int | None:
+    """A title leaves columns below it without a name; a header only that of the row numbers."""
+    for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
+        below = [cells for _, cells in lines[index + 1 :][:_TITLE_ROWS]]
+        used = [i for cells in below for i, cell in enumerate(cells) if cell]
+        usual = {i for i in used if used.count(i) > len(below) / 2}
+        named = {i for i, cell in enumerate(row) if cell}
+        if below and usual - {0} <= named and len(named) >= min(2, len(set(used))):
+            return index
+    return None
+
+
+def _table(name: str, lines: _Lines, known: Mapping[str, Sequence[str]], mark: str) -> UserTable:
+    (_, header), *rows = lines
+    rows = [(line, row) for line, row in rows if row != header]
+    if not rows:
+        raise UsageError(f"{name} has a header but no rows below it.")
+    for line, row in rows:
+        if any(row[len(header) :]):
+            raise UsageError(
+                f"{name}, line {line}: more cells than the header has names. Name every column; "
+                "with decimal commas, separate the cells by semicolons."
+            )
+    folded = [fold(title) or title for title in header]
+    for title, key in zip(header, folded, strict=True):
+        if title and folded.count(key) > 1:
+            raise UsageError(f"{name} has two columns named '{title}'. Rename or remove one.")
+    titles = list(header)
+    for column, others in known.items():
+        if found := [fold(s) for s in (column, *others) if fold(s) in folded]:
+            titles[folded.index(found[0])] = column
+    columns = {
+        title: [row[i] if i < len(row) else "" for _, row in rows]
+        for i, title in enumerate(titles)
+        if title
+    }
+    return UserTable(name, columns, [line for line, _ in rows], mark)

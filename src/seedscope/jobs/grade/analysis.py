@@ -1,0 +1,125 @@
+"""The grade job: each object is whole, broken or an impurity, with no teaching."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seedscope.classify.labelling import class_summary, label_found, stated, unknown_messages
+from seedscope.core.kinds import MOST_CONFIDENT, kind_of
+from seedscope.core.outlines import Kind, Outlines
+from seedscope.core.result import Found, Result, Summary, Table
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.grade import rice
+from seedscope.jobs.grade.lot import Lot
+from seedscope.jobs.grade.rates import BROKEN, IMPURITY, LABELS, WHOLE, rates, tally
+from seedscope.jobs.grade.sorting import sort_objects
+from seedscope.jobs.grade.surface import PREFIX, surface_columns
+from seedscope.jobs.verdicts import apply_rules
+from seedscope.measure.traits import has_flag, measurable, seed_table, set_flag, summarise
+
+_KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
+_TEXT_COLUMNS = ("class", "matter", "broken_size", "defect", "irri_size", "irri_shape")
+_NUMBER_COLUMNS = ("class_confidence", "length_ratio", "chalk_percent")
+
+
+@dataclass(frozen=True, eq=False)
+class Graded:
+    table: Table
+    facts: Summary
+    """What the sample was taken for."""
+    messages: tuple[str, ...] = ()
+
+
+def describe(photo: Photo, found: Found, settings: Settings) -> Result:
+    found = label_found(photo, found, settings).numbered(foreign=True)
+    outlines = found.outlines
+    rows = seed_table(photo, found) | surface_columns(photo.pixels, outlines)
+    graded = grade_rows(rows, outlines, settings)
+    table, label = graded.table, graded.table["label"]
+    grains = label != IMPURITY
+    summary = summarise(table, found, grains) | rates(tally(table, outlines.visible))
+    summary |= graded.facts | irri_classes(summary)
+    summary |= class_summary(table["class"][grains], settings)
+    kinds = np.eye(len(Kind), dtype=np.float32)[[_KINDS[name] for name in label]]
+    result = Result(
+        summary,
+        {"seeds": table},
+        replace(outlines, kinds=kinds, label=label, confidence=table["confidence"]),
+        (*found.messages, *graded.messages, *unknown_messages(table["class"][grains])),
+        found.marks,
+    )
+    return apply_rules(result, settings)
+
+
+def irri_classes(summary: Summary) -> Summary:
+    """The size and shape class of the mean grain."""
+    return {
+        "irri_size": rice.irri_size(np.array([summary["mean_length_mm"]]))[0],
+        "irri_shape": rice.irri_shape(np.array([summary["mean_aspect_ratio"]]))[0],
+    }
+
+
+def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
+    """Grade a seeds table that has `surface_columns`. A taught label moves to `class`."""
+    table = {name: cells.copy() for name, cells in rows.items() if not name.startswith(PREFIX)}
+    table |= {name: np.empty(0, object) for name in _TEXT_COLUMNS}
+    table |= {name: np.empty(0) for name in _NUMBER_COLUMNS}
+    if not len(outlines):
+        facts: Summary = {"layout": "", "grain": "", "kernel_length_px": np.nan}
+        return Graded(table, facts | {"kernel_length_mm": np.nan}, ("No grain was found.",))
+
+    in_mm = np.isfinite(rows["length_mm"]).all()
+    lot = Lot.of(rows, outlines, has_flag(rows, "cut"), has_flag(rows, "hidden"), settings.milled)
+    given_mm = settings.kernel_length_mm if in_mm else None
+    sorting = sort_objects(rows, outlines, lot, settings.head_rice_ratio, given_mm)
+    table["label"] = np.array(LABELS, object)[sorting.chances.argmax(axis=1)]
+    table["confidence"] = np.minimum(sorting.chances.max(axis=1), MOST_CONFIDENT)
+    _apply_classes(table, outlines)
+
+    label, ratio = table["label"], sorting.length_ratio
+    grains = label != IMPURITY
+    set_flag(table, "broken", label == BROKEN)
+    table["matter"] = np.where(grains, "", sorting.matter)
+    table["length_ratio"] = np.where(grains & lot.clear, ratio, np.nan)
+    table["broken_size"] = np.where(
+        label == BROKEN, rice.broken_size(ratio, settings.head_rice_ratio), ""
+    )
+    table["defect"], table["chalk_percent"] = rice.defects(lot, ratio, grains & lot.milled)
+    sized = grains & measurable(table)
+    table["irri_size"] = np.where(sized, rice.irri_size(table["length_mm"]), "")
+    table["irri_shape"] = np.where(sized, rice.irri_shape(table["aspect_ratio"]), "")
+
+    facts = {
+        "layout": "bed" if lot.bed else "spread",
+        "grain": "milled" if lot.milled else "not milled",
+        "kernel_length_px": float(np.median(rows["length_px"] / ratio)),
+        "kernel_length_mm": sorting.yardstick.length if in_mm else np.nan,
+    }
+    messages = []
+    if settings.kernel_length_mm and not in_mm:
+        messages.append("There is no scale, so --kernel-length-mm was not used.")
+    if sorting.yardstick.assumed:
+        messages.append(
+            "Hardly any kernels are whole, so their length is assumed from the pieces' width. "
+            "For exact size classes, give a scale and --kernel-length-mm."
+        )
+    return Graded(table, facts, tuple(messages))
+
+
+def _apply_classes(table: Table, outlines: Outlines) -> None:
+    """A person's label decides, and so does a class whose name is that of a kind."""
+    names, confidence = outlines.label, outlines.confidence
+    by_kind = {Kind.BROKEN: BROKEN, Kind.FOREIGN: IMPURITY}
+    meaning = {
+        name: WHOLE if name.casefold() == WHOLE else by_kind.get(kind_of(name), "")
+        for name in set(names)
+    }
+    meant = np.array([meaning[name] for name in names], object)
+    table["label"] = np.where(meant != "", meant, table["label"])
+    table["confidence"] = np.where(meant != "", confidence, table["confidence"])
+    is_class = ~(stated(outlines) & np.isin(names, LABELS))
+    table["class"] = np.where(is_class, names, "")
+    table["class_confidence"] = np.where(is_class, confidence, np.nan)

@@ -1,0 +1,58 @@
+"""The defects of milled rice, and the size classes of kernels and pieces."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from seedscope.jobs.grade.lot import Lot
+from seedscope.jobs.grade.rates import BROKEN_SIZES
+
+_CHALK_WHITENESS, _TRANSLUCENT_RANK = 0.17, 0.35
+"""Chalk is so much whiter than the lot's clearer kernels."""
+_RIM = 0.28
+_DARK_GROUND = 0.25
+"""On a ground that is not this much darker than the kernels, a clear one is as white as chalk."""
+
+
+def defects(lot: Lot, length_ratio: np.ndarray, rice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the rows in the mask `rice`: the worst defect, and the percent that is chalk."""
+    surface, (redder, yellower) = lot.surface, lot.tint.T
+    unhulled = is_unhulled(lot, length_ratio)
+    spotted = lot.clear & (surface.whiteness[:, 1] < surface.whiteness[:, 8] - 0.7)
+    stained = (yellower > 0.2) | (redder > 0.15) | (lot.level < -0.6) | spotted
+    contrast = np.median((surface.level - surface.ground)[lot.usual])
+    judged = rice & ~unhulled & (lot.bed or contrast > _DARK_GROUND)
+    inner = lot.white_share(_CHALK_WHITENESS, _TRANSLUCENT_RANK)
+    # The rim, where the ground shows through, is not read. Chalk reaches it last.
+    chalk = np.where(judged, 100 * ((1 - _RIM) * inner + _RIM * inner**3), np.nan)
+    names = np.select(
+        [~rice, unhulled, stained, chalk >= 50], ["", "unhulled", "discoloured", "chalky"], "none"
+    )
+    return names.astype(object), chalk
+
+
+def is_unhulled(lot: Lot, length_ratio: np.ndarray) -> np.ndarray:
+    """Mask of the paddy in milled rice. A husk is yellow, and adds length."""
+    return (lot.tint[:, 1] > 0.25) & (length_ratio > 1.13)
+
+
+def broken_size(length_ratio: np.ndarray, head_ratio: float) -> np.ndarray:
+    return _classes(length_ratio, (0.25, 0.5, np.nextafter(head_ratio, 0)), BROKEN_SIZES)
+
+
+def irri_size(length_mm: np.ndarray) -> np.ndarray:
+    """
+    >>> irri_size(np.array([5.5, 6.6, 7.5, 7.51, np.nan])).tolist()
+    ['short', 'medium', 'long', 'extra long', '']
+    """
+    return _classes(length_mm, (5.5, 6.6, 7.5), ("short", "medium", "long", "extra long"))
+
+
+def irri_shape(aspect_ratio: np.ndarray) -> np.ndarray:
+    limits = (np.nextafter(1.1, 0), 2.0, 3.0)
+    return _classes(aspect_ratio, limits, ("round", "bold", "medium", "slender"))
+
+
+def _classes(values: np.ndarray, limits: tuple[float, ...], names: tuple[str, ...]) -> np.ndarray:
+    """Each class includes its upper limit. NaN has none."""
+    return np.where(np.isnan(values), "", np.array(names, object)[np.searchsorted(limits, values)])

@@ -1,0 +1,207 @@
+"""The panicles job: grains, length, density and maturity of rice panicles and branches."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from seedscope.calibrate.scale import Scale
+from seedscope.classify.labelling import label_found
+from seedscope.core.result import Found, Mark, Result, Summary, Table, table_of
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.panicles.curves import arc_length
+from seedscope.jobs.panicles.density import DENSITIES, packing
+from seedscope.jobs.panicles.plant import Plant
+from seedscope.jobs.panicles.plants import MOST_GRAINS, find_plants
+from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
+from seedscope.jobs.panicles.ripeness import (
+    colour_warnings,
+    grey_balance,
+    is_back_lit,
+    is_green,
+    stage,
+    yellowness,
+)
+from seedscope.jobs.panicles.tracing import Trace, trace_plant
+from seedscope.measure.traits import has_flag, measurable, seed_table, set_flag, summarise
+
+CONFIDENT = 0.6
+"""The detector's score from which a grain's size counts."""
+_IN_SILHOUETTE = 0.4
+"""The least score of a back-lit grain: with no edge between neighbours, less is a guess."""
+_FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
+_NO_PANICLE = (
+    "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
+    "with it. For loose grains, use the seeds job."
+)
+
+
+def describe(photo: Photo, found: Found, settings: Settings) -> Result:
+    profile = load_profile(settings.profile)
+    if settings.grey_at:
+        found = replace(found, white_balance=grey_balance(photo.pixels, settings.grey_at))
+    found = found.numbered()
+    if is_back_lit(photo.pixels, found.outlines):
+        found = replace(found, outlines=found.outlines[found.outlines.score >= _IN_SILHOUETTE])
+    messages = list(found.messages)
+    plants = []
+    if found.stalks is None:
+        messages.append("This detector does not find stalks, so it cannot measure panicles.")
+    elif not (plants := find_plants(photo.pixels, found.outlines, found.stalks)):
+        messages.append(_NO_PANICLE)
+    elif max(len(plant.rows) for plant in plants) > MOST_GRAINS:
+        messages.append(f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.")
+        plants = []
+
+    number = np.zeros(len(found.outlines), int)
+    for index, plant in enumerate(plants, 1):
+        number[plant.rows] = index
+    found = replace(found, outlines=found.outlines[number > 0])
+    found = label_found(photo, found, settings)
+    seeds = _grain_table(photo, found, number[number > 0])
+    summary = summarise(seeds, found) | {"panicles": len(plants)}
+    if not plants:
+        return Result(summary, {"seeds": seeds}, found.outlines, tuple(messages), found.marks)
+
+    rows, branches, marks = [], [], list(found.marks)
+    necks, tips = (_placed(points, plants) for points in (found.necks, found.tips))
+    for index, plant in enumerate(plants, 1):
+        trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
+        own = np.flatnonzero(seeds["panicle"] == index)
+        grains = {name: column[own] for name, column in seeds.items()}
+        rows.append(
+            {"panicle": index}
+            | _whole_traits(plant, trace, found.scale, profile)
+            | _grain_traits(grains, profile)
+        )
+        for order, branch in enumerate(trace.branches, 1):
+            seeds["branch"][own[branch.grains]] = order
+            lengths = _lengths("branch_length", branch.path, found.scale)
+            branches.append(
+                {"panicle": index, "branch": order, **lengths, "grains_visible": len(branch.grains)}
+            )
+        marks += _marks(trace, f" {index}" * (len(plants) > 1))
+        if has_flag(grains, "cut").any() or _leaves_frame(trace, plant, photo):
+            messages.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
+        elif plant.two_stems and not trace.detached and index not in necks:
+            messages.append(
+                f"Panicle {index} seems to have two stems. Check its neck on the overlay, and lay "
+                "panicles apart: two that touch are taken for one."
+            )
+
+    summary |= _photo_totals(rows)
+    if settings.classes and all(np.isnan(float(row["seed_setting_percent"])) for row in rows):
+        messages.append(
+            "No grain is labelled 'filled' or 'empty', so there is no seed-setting rate."
+        )
+    messages += colour_warnings(photo.pixels, found.outlines)
+    tables = {"seeds": seeds, "panicles": table_of(rows)}
+    if branches:
+        tables["branches"] = table_of(branches)
+    return Result(summary, tables, found.outlines, tuple(messages), tuple(marks))
+
+
+def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
+    seeds = seed_table(photo, found)
+    set_flag(seeds, "unsure", seeds["score"] < CONFIDENT)
+    return seeds | {
+        "panicle": panicle,
+        "branch": np.full(len(panicle), np.nan),
+        "yellowness": yellowness(np.stack([seeds["red"], seeds["green"], seeds["blue"]], axis=1)),
+    }
+
+
+def _placed(points: tuple[tuple[float, float], ...], plants: list[Plant]) -> dict[int, np.ndarray]:
+    """The points that a person placed, by the number of the nearest plant. The last one wins."""
+    placed = {}
+    for point in np.array(points):
+        gaps = [np.hypot(*(plant.centres_px(plant.body) - point).T).min() for plant in plants]
+        placed[int(np.argmin(gaps)) + 1] = point
+    return placed
+
+
+def _lengths(name: str, path: np.ndarray, scale: Scale | None) -> Summary:
+    return {
+        f"{name}_px": arc_length(path),
+        f"{name}_mm": arc_length(scale.to_mm(path)) if scale else np.nan,
+    }
+
+
+def _whole_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
+    if trace.detached:
+        density, line = DENSITIES[0], profile.lines[BRANCH]
+    else:
+        density = profile.density(packing(plant, trace.axis))
+        line = profile.lines[density]
+    total, low, high = line.estimate(len(plant.rows))
+    (neck_x, neck_y), (tip_x, tip_y) = trace.axis[[0, -1]].tolist()
+    return {
+        "part": BRANCH if trace.detached else "panicle",
+        **_lengths("panicle_length", trace.axis, scale),
+        "grains_visible": len(plant.rows),
+        "grains_estimated": total,
+        "grains_estimated_low": low,
+        "grains_estimated_high": high,
+        "estimate_basis": line.basis,
+        "density": density,
+        "primary_branches": len(trace.branches) or np.nan,
+        "neck_x_px": neck_x,
+        "neck_y_px": neck_y,
+        "tip_x_px": tip_x,
+        "tip_y_px": tip_y,
+    }
+
+
+def _grain_traits(grains: Table, profile: Profile) -> Summary:
+    used = measurable(grains)
+    sizes = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
+    coloured = np.isfinite(grains["yellowness"])
+    mean_yellowness = _mean(grains["yellowness"][coloured])
+    filled = np.array([_FILLED.get(_plain(label), np.nan) for label in grains["label"]])
+    return {
+        "grains_measured": int(used.sum()),
+        **{f"grain_{size}": _mean(grains[size][used]) for size in sizes},
+        "yellowness": mean_yellowness,
+        "green_percent": 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured]),
+        "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
+        "seed_setting_percent": 100 * _mean(filled[np.isfinite(filled)]),
+    }
+
+
+def _plain(label: str) -> str:
+    """
+    >>> _plain("Filled_grains")
+    'filled'
+    """
+    return re.sub(r"[\W_]*(grain|spikelet|seed|husk)s?$", "", label.casefold())
+
+
+def _photo_totals(rows: list[Summary]) -> Summary:
+    """All of a lone panicle's columns; of several, the sums of their counts."""
+    if len(rows) == 1:
+        return rows[0]
+    counts = ("grains_visible", "grains_estimated", "grains_estimated_low", "grains_estimated_high")
+    bases = sorted({str(row["estimate_basis"]) for row in rows})
+    totals: Summary = {name: sum(int(row[name]) for row in rows) for name in counts}
+    return totals | {"estimate_basis": ";".join(bases)}
+
+
+def _leaves_frame(trace: Trace, plant: Plant, photo: Photo) -> bool:
+    margin, size = plant.grain_width_px / 2, np.array(photo.pixels.shape[1::-1])
+    return bool(((trace.axis < margin) | (trace.axis > size - margin)).any())
+
+
+def _marks(trace: Trace, suffix: str) -> list[Mark]:
+    return [
+        *(Mark(branch.path, minor=True) for branch in trace.branches[:-1]),
+        Mark(trace.axis),
+        Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix),
+        Mark(trace.axis[-1:], "tip" + suffix),
+    ]
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else np.nan

@@ -1,0 +1,111 @@
+"""Fitting a profile's lines and cut-offs, and judging them on panicles that were left out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from seedscope.jobs.panicles.profile import COVERAGE, Line, Profile
+from seedscope.jobs.panicles.ripeness import STAGES, stage
+
+FEWEST_PANICLES = 5
+"""For one line, and for the cut-offs."""
+_FEWEST_FOR_INTERCEPT = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An error in percent, under the old profile and, leaving one out at a time, the new one."""
+
+    name: str
+    panicles: int
+    before: float
+    after: float
+    """NaN with too few panicles to fit."""
+
+
+def fit_line(visible: np.ndarray, total: np.ndarray, basis: str) -> tuple[Line, np.ndarray]:
+    """The least-squares line, and each panicle's estimate from a line fitted without it."""
+    left_out = np.empty(len(total))
+    for row in range(len(total)):
+        intercept, slope = _least_squares(np.delete(visible, row), np.delete(total, row))
+        left_out[row] = max(intercept + slope * visible[row], visible[row])
+    misses = np.sort(np.abs(total / left_out - 1))
+    # The conformal rank holds for any shape of errors; too few panicles have no such rank.
+    rank = math.ceil(COVERAGE * (len(total) + 1))
+    if rank <= len(total):
+        margin = misses[rank - 1]
+    else:
+        margin = stdtrit(len(total) - 1, (1 + COVERAGE) / 2) * np.sqrt((misses**2).mean())
+    return Line(*_least_squares(visible, total), float(margin), basis, len(total)), left_out
+
+
+def refit_totals(
+    profile: Profile, line_names: np.ndarray, visible: np.ndarray, total: np.ndarray
+) -> tuple[Profile, list[Comparison]]:
+    """Refit each line that has enough hand counts. The errors are mean absolute percentages."""
+    lines, comparisons = dict(profile.lines), []
+    for name, old in profile.lines.items():
+        seen, counted = visible[line_names == name], total[line_names == name]
+        if not len(seen):
+            continue
+        before, after = np.array([old.estimate(count)[0] for count in seen]), np.nan * seen
+        if len(seen) >= FEWEST_PANICLES:
+            lines[name], after = fit_line(seen, counted, "hand counts")
+        errors = (100 * float(np.abs(guess / counted - 1).mean()) for guess in (before, after))
+        comparisons.append(Comparison(name, len(seen), *errors))
+    return replace(profile, lines=lines), comparisons
+
+
+def refit_maturity(
+    profile: Profile, yellowness: np.ndarray, stages: np.ndarray
+) -> tuple[Profile, Comparison]:
+    """Refit the cut-offs to judged stages, as places in STAGES. The error is the share wrong."""
+    old, count = profile.maturity_cut_offs, len(stages)
+
+    def wrong_percent(cut_offs: list[list[float]]) -> float:
+        rows = zip(yellowness, cut_offs, stages, strict=True)
+        return 100 * sum(stage(value, cuts) != STAGES[true] for value, cuts, true in rows) / count
+
+    before = wrong_percent([old] * count)
+    if count < FEWEST_PANICLES:
+        return profile, Comparison("maturity", count, before, math.nan)
+    left_out = [
+        _cut_offs(np.delete(yellowness, i), np.delete(stages, i), old) for i in range(count)
+    ]
+    fitted = replace(profile, maturity_cut_offs=_cut_offs(yellowness, stages, old))
+    return fitted, Comparison("maturity", count, before, wrong_percent(left_out))
+
+
+def _least_squares(visible: np.ndarray, total: np.ndarray) -> tuple[float, float]:
+    """Intercept and slope. Few or similar panicles fix only a ratio."""
+    if len(total) >= _FEWEST_FOR_INTERCEPT and visible.std() > 0.1 * visible.mean():
+        # Errors grow with the count, so each panicle's error is taken as a share of it.
+        slope, intercept = np.polyfit(visible, total, 1, w=1 / visible)
+        if slope > 0:
+            return float(intercept), float(slope)
+    return 0.0, float(total.sum() / visible.sum())
+
+
+def _cut_offs(yellowness: np.ndarray, stages: np.ndarray, old: list[float]) -> list[float]:
+    """Each cut-off where fewest panicles fall on its wrong side.
+
+    One with no panicle on a side moves only as far as it must to keep all on the other.
+    """
+    values = np.sort(yellowness)
+    between = (values[:-1] + values[1:]) / 2
+    cut_offs = []
+    for boundary, unchanged in enumerate(old):
+        riper = stages > boundary
+        if riper.all():
+            cut_offs.append(min(unchanged, values[0] - 1))
+        elif not riper.any():
+            cut_offs.append(max(unchanged, values[-1] + 1))
+        else:
+            wrong = ((yellowness >= between[:, None]) != riper).sum(axis=1)
+            best = between[wrong == wrong.min()]
+            cut_offs.append(best[len(best) // 2])
+    return np.sort(cut_offs).tolist()

@@ -1,0 +1,61 @@
+"""The report's part on panicles."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from seedscope.jobs.panicles.profile import COVERAGE
+from seedscope.jobs.panicles.ripeness import STAGES
+from seedscope.results import plots
+from seedscope.results.saved import SavedRun
+from seedscope.results.section import Section
+
+_GRAINS_PLOTTED = 50_000
+
+
+def sections(run: SavedRun) -> list[Section]:
+    table = run.table("panicles")
+    if not table:
+        return []
+    unit = "mm" if np.isfinite(table["panicle_length_mm"]).any() else "px"
+    length = table[f"panicle_length_{unit}"]
+    text = f"Totals include hidden grains, and are estimates with a {COVERAGE:.0%} interval."
+    if "simulation" in table["estimate_basis"]:
+        text += (
+            " Where the basis is 'simulation', the line was fitted on simulated panicles, not on "
+            "real ones. Fit your own to hand counts with 'seedscope fit-panicles'."
+        )
+    overview = Section(
+        "Panicles",
+        text,
+        figures={
+            "Panicles and branches": len(length),
+            f"Mean length from the neck, {unit}": float(np.nanmean(length)),
+            "Mean visible grains": float(table["grains_visible"].mean()),
+            "Mean estimated total": float(table["grains_estimated"].mean()),
+        },
+        plots=[
+            plots.scatter(length, table["grains_estimated"], f"Length, {unit}", "Estimated total")
+        ],
+        table=table,
+        shown_columns=[
+            *("image", "panicle", f"panicle_length_{unit}", "grains_visible", "grains_estimated"),
+            *("grains_estimated_low", "grains_estimated_high", "estimate_basis", "density"),
+            *("yellowness", "green_percent", "maturity"),
+            *["seed_setting_percent"] * bool(np.isfinite(table["seed_setting_percent"]).any()),
+        ],
+    )
+    stages = Counter(table["maturity"])
+    grains = run.table("seeds", ["yellowness"], _GRAINS_PLOTTED)
+    ripeness = Section(
+        "Maturity",
+        "White balance and overexposure move yellowness. Compare photos taken in the same light, "
+        "and read the share of green grains beside it.",
+        plots=[
+            plots.histogram(grains["yellowness"], "Yellowness", "Grains"),
+            plots.bars({stage: stages[stage] for stage in STAGES}, "Panicles"),
+        ],
+    )
+    return [overview, ripeness]

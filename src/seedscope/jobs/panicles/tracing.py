@@ -1,0 +1,60 @@
+"""A plant's path from neck to tip, and the primary branches that leave it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedscope.jobs.panicles.branches import Branch, find_branches, first_parting
+from seedscope.jobs.panicles.curves import arc_length, nearest, smooth
+from seedscope.jobs.panicles.neck import find_neck
+from seedscope.jobs.panicles.plant import Plant
+from seedscope.jobs.panicles.routes import Routes
+from seedscope.measure.shape import longest_chords
+
+_BRANCH_GRAINS, _BRANCH_LENGTH = 35, 60
+"""A plant with no more grains, and no longer in grain widths, is a detached branch."""
+_SMOOTHING = 2.0
+"""In grain widths. The path follows the rachis, not each pedicel."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    axis: np.ndarray
+    """(K, 2) pixels from the neck to the tip. A detached branch starts at its cut end."""
+    detached: bool
+    branches: list[Branch]
+    """From the neck up. Empty unless the panicle is spread out."""
+
+
+def trace_plant(
+    pixels: np.ndarray, plant: Plant, neck: np.ndarray | None = None, tip: np.ndarray | None = None
+) -> Trace:
+    """Follow a plant to its furthest grain. A `neck` or `tip` that a person placed is kept."""
+    width_px = plant.grain_width_px
+    routes = Routes(plant, plant.cut_end_px if neck is None else neck)
+    points = plant.grains.points
+    ends = np.take_along_axis(points, longest_chords(points)[..., None], axis=1)
+    tips = ends[
+        np.arange(len(ends)), routes.cost(ends.reshape(-1, 2)).reshape(-1, 2).argmax(axis=1)
+    ]
+    if tip is not None:
+        tips = np.vstack([tips, tip])
+    paths = [np.vstack([path, end]) for path, end in zip(routes.to(tips), tips, strict=True)]
+    if tip is None:
+        longest = sorted(paths, key=arc_length)[-12:]
+        route = max(longest, key=lambda path: arc_length(smooth(path, _SMOOTHING * width_px)))
+    else:
+        route = paths.pop()
+
+    detached = len(points) <= _BRANCH_GRAINS and arc_length(route) <= _BRANCH_LENGTH * width_px
+    branches = [] if detached else find_branches(route, paths, width_px)
+    if neck is None and detached:
+        neck = route[0]
+    elif neck is None:
+        fork = branches[0].path[0] if branches else None
+        neck = find_neck(pixels, plant, route, first_parting(route, paths, width_px), fork)
+    above = route[min(nearest(route, neck) + 1, len(route) - 1) :]
+    axis = smooth(np.vstack([neck, above]), _SMOOTHING * width_px)
+    return Trace(axis, detached, branches)

@@ -1,0 +1,1 @@
+"""The seeds job: count and measure loose seeds."""

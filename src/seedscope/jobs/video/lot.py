@@ -1,0 +1,90 @@
+"""The rows of the seeds that have gone by, and the summary of them all so far."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from seedscope.classify.labelling import class_summary, unknown_messages
+from seedscope.core.result import Found, Summary, Table
+from seedscope.core.settings import Settings
+from seedscope.jobs.grade import rates
+from seedscope.jobs.grade.analysis import grade_rows, irri_classes
+from seedscope.jobs.rules import load_rules
+from seedscope.jobs.verdicts import grade_seeds, judge_sample
+from seedscope.jobs.video.rows import Rows, rows_of
+from seedscope.jobs.video.seed import Seed
+from seedscope.jobs.video.totals import Moments, Rate
+from seedscope.measure.traits import SUMMARISED, measurable, summarise
+
+_YARDSTICK_ROWS = 200
+"""Grading compares a piece with the grains round it: in a video, with these that went before."""
+
+
+class Lot:
+    def __init__(self, settings: Settings) -> None:
+        self.count = 0
+        self._settings = settings
+        self._rules = load_rules(settings.rules) if settings.rules else None
+        self._rows = self._measured = 0
+        self._moments, self._rate = Moments(SUMMARISED), Rate()
+        self._classes: Counter[str] = Counter()
+        self._grades: Counter[str] = Counter()
+        self._amounts = np.zeros(rates.TALLY_SHAPE)
+        self._earlier = rows_of([], None, settings)
+        self._facts: Summary = {}
+        self._doubts: tuple[str, ...] = ()
+
+    @property
+    def least_rows(self) -> int:
+        """How many seeds should come together to be added."""
+        return _YARDSTICK_ROWS // 4 if self._settings.grading and not self._rows else 1
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return (*self._doubts, *unknown_messages(self._classes))
+
+    def add(self, seeds: Sequence[Seed], setup: Found) -> Table:
+        """Their part of the seeds table."""
+        rows = rows_of(seeds, setup.scale, self._settings)
+        table = self._graded(rows) if self._settings.grading else rows.table
+        table["seed"] = self._rows + 1 + np.arange(len(seeds))
+        if self._rules and self._rules.seed_grades:
+            table["grade"] = grade_seeds(self._rules, table)
+            self._grades.update(table["grade"])
+        counted = (table["label"] != rates.IMPURITY) | (not self._settings.grading)
+        measured = counted & measurable(table)
+        self._rows += len(seeds)
+        self.count += int(counted.sum())
+        self._measured += int(measured.sum())
+        self._moments.add(table, measured)
+        self._classes.update(table.get("class", table["label"])[counted])
+        self._rate.add(table["counted_s"], table["label"])
+        return table
+
+    def summary(self, setup: Found, duration_s: float) -> Summary:
+        summary = summarise(rows_of([], None, self._settings).table, setup)
+        summary |= {"count": self.count, "measured": self._measured} | self._moments.summary()
+        summary["seeds_per_s"] = self.count / duration_s if duration_s else np.nan
+        if self._settings.grading:
+            summary |= rates.rates(self._amounts) | self._facts | irri_classes(summary)
+        summary |= class_summary(self._classes, self._settings)
+        if self._rules:
+            summary = judge_sample(self._rules, summary, self._grades, self._settings)
+        return summary
+
+    def rate(self, duration_s: float) -> Table:
+        if self._settings.grading:
+            return self._rate.table(duration_s, rates.LABELS, uncounted=rates.IMPURITY)
+        return self._rate.table(duration_s, sorted(self._classes.keys() - {""}))
+
+    def _graded(self, rows: Rows) -> Table:
+        known, together = len(self._earlier.outlines), self._earlier + rows
+        self._earlier = together[-_YARDSTICK_ROWS:]
+        graded = grade_rows(together.table, together.outlines, self._settings)
+        table = {column: cells[known:] for column, cells in graded.table.items()}
+        self._facts, self._doubts = graded.facts, graded.messages
+        self._amounts += rates.tally(table, rows.outlines.visible)
+        return table

@@ -1,0 +1,83 @@
+"""A seed's row of the table, from its views in several frames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from seedscope.calibrate.scale import Scale
+from seedscope.core.outlines import Kind, Outlines
+from seedscope.core.result import Found, Table
+from seedscope.core.settings import Settings
+from seedscope.io.photos import Photo
+from seedscope.jobs.grade.surface import surface_columns
+from seedscope.jobs.video.seed import Seed
+from seedscope.measure.traits import seed_table, set_flag
+
+_OWN_COLUMNS = {
+    "frame": int,
+    "track": int,
+    "first_seen_s": float,
+    "counted_s": float,
+    "last_seen_s": float,
+    "frames_seen": int,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: Table
+    outlines: Outlines
+
+    def __add__(self, other: Rows) -> Rows:
+        table = {name: np.concatenate([old, other.table[name]]) for name, old in self.table.items()}
+        return Rows(table, Outlines.join([self.outlines, other.outlines]))
+
+    def __getitem__(self, rows: slice) -> Rows:
+        table = {name: cells[rows].copy() for name, cells in self.table.items()}
+        return Rows(table, self.outlines[rows])
+
+
+def view_table(photo: Photo, found: Found, grading: bool) -> Table:
+    """The columns that take pixels to fill."""
+    table = seed_table(photo, found)
+    return table | surface_columns(photo.pixels, found.outlines) if grading else table
+
+
+def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> Rows:
+    views = [seed.view for seed in seeds]
+    rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
+    types = _types(settings.grading)
+    table = {name: np.array([row[name] for row in rows], kind) for name, kind in types.items()}
+    if scale:
+        _fill_millimetres(table, scale.mm_per_px)
+    kinds = np.reshape([seed.kinds / seed.kinds.sum() for seed in seeds], (-1, len(Kind)))
+    table["label"][:] = [seed.label for seed in seeds]
+    table["confidence"][:] = [seed.confidence for seed in seeds]
+    outlines = replace(
+        Outlines.certain([view.points for view in views], visible=[view.visible for view in views]),
+        score=table["score"],
+        kinds=kinds,
+        label=table["label"].copy(),
+        confidence=table["confidence"].copy(),
+    ).as_seeds(Kind.DISC)
+    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
+    return Rows(table, outlines)
+
+
+@cache
+def _types(grading: bool) -> dict[str, np.dtype | type]:
+    blank = Photo(np.zeros((1, 1, 3), np.uint8))
+    empty = view_table(blank, Found(Outlines.certain([])), grading)
+    return {name: column.dtype for name, column in empty.items()} | _OWN_COLUMNS
+
+
+def _fill_millimetres(table: Table, mm_per_px: float) -> None:
+    """For seeds that went by before the disc came into view."""
+    for name, values in table.items():
+        size, _, unit = name.rpartition("_")
+        if unit in ("mm", "mm2") and (missing := np.isnan(values)).any():
+            values[missing] = table[f"{size}_px"][missing] * mm_per_px ** (len(unit) - 1)

@@ -1,0 +1,1 @@
+"""All that needs PyTorch: networks, training and export."""

@@ -163,7 +163,7 @@ def finds(monkeypatch):
 
     def set_outlines(outlines, **fields):
         found = Found(outlines, **fields)
-        monkeypatch.setattr("seedscope.web.analysis.find", lambda *_, **__: found)
+        monkeypatch.setattr("seedscope.web.photos.analysis.find", lambda *_, **__: found)
 
     return set_outlines
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from seedscope.web.access import setup_key
+from seedscope.web.common.access import setup_key
 from seedscope.web.models import Invitation, Role, Token
 
 NEW = {"username": "new", "password1": "barley and oats", "password2": "barley and oats"}

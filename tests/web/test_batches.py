@@ -19,10 +19,11 @@ from PIL import Image
 
 from seedscope.core.settings import Settings
 from seedscope.detect.loading import SHIPPED_MODEL
-from seedscope.web import analysis, sweep
-from seedscope.web.batch_form import BatchForm
+from seedscope.web.batches.form import BatchForm
+from seedscope.web.common.wording import without_folders
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
-from seedscope.web.wording import without_folders
+from seedscope.web.photos import analysis
+from seedscope.web.server import sweep
 
 FORM = {"name": "Batch", "job": "seeds", "scale": "none"}
 

@@ -10,9 +10,10 @@ from seedscope.calibrate.scale import Scale
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.core.result import Found, Mark, Result
-from seedscope.web import stored, tracing
-from seedscope.web.doubts import seed_doubts
-from seedscope.web.edits import Edit, correct, places_of
+from seedscope.web.photos import storage
+from seedscope.web.photos.doubts import seed_doubts
+from seedscope.web.photos.edits import Edit, correct, places_of
+from seedscope.web.review import tracing
 
 
 def ellipses(*shapes):
@@ -142,4 +143,4 @@ def test_what_is_stored_comes_back_the_same():
         found = Found(outlines, scale, ("Blurred.",), stalks, marks, "稻 007")
         table = {"label": np.array(["=é"], object), "x": np.array([np.nan])}
         for value in (found, Result({"count": 1, "mean": np.nan}, {"seeds": table}, outlines)):
-            assert repr(stored.unpack(stored.pack(value))) == repr(value)
+            assert repr(storage.unpack(storage.pack(value))) == repr(value)

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from openpyxl import load_workbook
 
-from seedscope.web import analysis, stored
 from seedscope.web.models import Analysis, Correction
+from seedscope.web.photos import analysis, storage
 
 
 def test_corrections_reach_every_total_and_export(lab, analysed, scene, read_csv):
@@ -78,7 +78,7 @@ def test_two_people_who_edit_at_the_same_moment_lose_nothing(lab, analysed, scen
     result = lab.correct(analysed.photo, "delete", places=[scene().centres[1]])
     assert [c["author"] for c in result["corrections"]] == ["owner", "analyst"]
     assert (
-        result["photo"]["count"] == len(stored.unpack(Analysis.objects.get().result).outlines) == 9
+        result["photo"]["count"] == len(storage.unpack(Analysis.objects.get().result).outlines) == 9
     )
 
 

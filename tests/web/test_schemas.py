@@ -71,6 +71,21 @@ def test_a_restored_folder_of_each_schema_can_be_read_corrected_and_exported(ser
     assert all(5 < float(seed["length_mm"]) < 8 for seed in seeds)
 
 
+def test_tasks_that_the_first_release_queued_are_done(server):
+    """The folder holds a task of each kind: a new photo, a batch's run, an export and a model."""
+    shutil.unpack_archive(STORED / "unfinished" / "0001_initial.zip", server.data)
+
+    def states():
+        tables = (f"SELECT state FROM seedscope_{name}" for name in ("photo", "export", "model"))
+        with closing(sqlite3.connect(server.data / "seedscope.sqlite3")) as database:
+            return [state for (state,) in database.execute(" UNION ALL ".join(tables))]
+
+    assert states().count("waiting") == 4
+    server.start("--workers", 1)
+    server.wait_for(lambda: "waiting" not in states(), "the queue to empty")
+    assert states() == ["done"] * 6
+
+
 def test_a_database_from_a_newer_release_is_refused(server):
     shutil.unpack_archive(STORED / f"{LATEST}.zip", server.data)
     with closing(sqlite3.connect(server.data / "seedscope.sqlite3")) as database, database:

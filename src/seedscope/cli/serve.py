@@ -30,7 +30,7 @@ def serve(
     from seedscope.web.environment import start_django
 
     start_django(data, host)
-    from seedscope.web.server import serve
+    from seedscope.web.server.commands import serve
 
     serve(host, port, workers, browser=browser)
 
@@ -45,7 +45,7 @@ def worker(data: Data = _DATA, workers: Workers = None) -> None:
     from seedscope.web.environment import start_django
 
     start_django(data)
-    from seedscope.web.server import work
+    from seedscope.web.server.commands import work
 
     work(workers)
 
@@ -59,6 +59,6 @@ def password(
     from seedscope.web.environment import start_django
 
     start_django(data)
-    from seedscope.web.server import reset_password
+    from seedscope.web.server.commands import reset_password
 
     typer.echo(f"The password of {user} is now: {reset_password(user)}")

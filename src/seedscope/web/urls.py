@@ -2,8 +2,15 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from seedscope.web.accounts import views as accounts
 from seedscope.web.api import api
-from seedscope.web.views import accounts, batches, models, photos, projects
+from seedscope.web.batches import views as batches
+from seedscope.web.compare import views as compare
+from seedscope.web.exports import views as exports
+from seedscope.web.projects import members
+from seedscope.web.projects import views as projects
+from seedscope.web.review import views as review
+from seedscope.web.teaching import views as teaching
 
 _SIGNED_IN = [
     ("", projects.home, "home"),
@@ -12,27 +19,27 @@ _SIGNED_IN = [
     ("tokens/", accounts.tokens, "tokens"),
     ("tokens/<uuid:id>/revoke/", accounts.revoke_token, "revoke-token"),
     ("projects/<uuid:id>/", projects.project, "project"),
-    ("projects/<uuid:id>/compare/", projects.compare, "compare"),
+    ("projects/<uuid:id>/compare/", compare.compare, "compare"),
     ("projects/<uuid:id>/settings/", projects.project_settings, "project-settings"),
     ("projects/<uuid:id>/delete/", projects.delete_project, "delete-project"),
-    ("projects/<uuid:id>/members/", projects.members, "members"),
-    ("projects/<uuid:id>/models/", models.models, "models"),
+    ("projects/<uuid:id>/members/", members.members, "members"),
+    ("projects/<uuid:id>/models/", teaching.models, "models"),
     ("projects/<uuid:id>/new-batch/", batches.new_batch, "new-batch"),
-    ("members/<uuid:id>/", projects.change_member, "change-member"),
-    ("invitations/<uuid:id>/revoke/", projects.revoke_invitation, "revoke-invitation"),
+    ("members/<uuid:id>/", members.change_member, "change-member"),
+    ("invitations/<uuid:id>/revoke/", members.revoke_invitation, "revoke-invitation"),
     ("batches/<uuid:id>/", batches.batch, "batch"),
     ("batches/<uuid:id>/settings/", batches.batch_settings, "batch-settings"),
     ("batches/<uuid:id>/control/", batches.control_batch, "control-batch"),
     ("batches/<uuid:id>/delete/", batches.delete_batch, "delete-batch"),
-    ("batches/<uuid:id>/exports/", batches.batch_exports, "exports"),
-    ("exports/<uuid:id>/", batches.export_file, "export"),
-    ("photos/<uuid:id>/", photos.photo, "photo"),
-    ("photos/<uuid:id>/finish/", photos.finish_review, "finish-review"),
-    ("photos/<uuid:id>/delete/", photos.delete_photo, "delete-photo"),
-    ("photos/<uuid:id>/files/<name>", photos.photo_file, "photo-file"),
-    ("models/<uuid:id>/", models.model, "model"),
-    ("models/<uuid:id>/file/", models.model_file, "model-file"),
-    ("models/<uuid:id>/delete/", models.delete_model, "delete-model"),
+    ("batches/<uuid:id>/exports/", exports.batch_exports, "exports"),
+    ("exports/<uuid:id>/", exports.export_file, "export"),
+    ("photos/<uuid:id>/", review.photo, "photo"),
+    ("photos/<uuid:id>/finish/", review.finish_review, "finish-review"),
+    ("photos/<uuid:id>/delete/", review.delete_photo, "delete-photo"),
+    ("photos/<uuid:id>/files/<name>", review.photo_file, "photo-file"),
+    ("models/<uuid:id>/", teaching.model, "model"),
+    ("models/<uuid:id>/file/", teaching.model_file, "model-file"),
+    ("models/<uuid:id>/delete/", teaching.delete_model, "delete-model"),
 ]
 
 urlpatterns = [

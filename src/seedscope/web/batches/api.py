@@ -1,0 +1,102 @@
+"""REST calls for batches and uploads."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import HttpRequest
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja.pagination import paginate
+
+from seedscope.core.errors import SeedscopeError
+from seedscope.web.batches import uploads
+from seedscope.web.batches.form import SCALES, BatchForm
+from seedscope.web.common.access import fetch
+from seedscope.web.common.api import TEXT, valid
+from seedscope.web.models import Batch, Job, Project, Role
+from seedscope.web.photos import tasks
+from seedscope.web.photos.schemas import PhotoOut
+
+router = Router(tags=["Batches"])
+
+
+class BatchIn(Schema, extra="forbid"):
+    """Give one scale at most."""
+
+    name: str
+    job: Job = Job("seeds")
+    disc_mm: float | None = None
+    dpi: float | Literal["file"] | None = None
+    mm_per_px: float | None = None
+    sheet: bool = False
+    classes: str = Field("", description="The id of accepted classes, or a shipped model's name.")
+    detector: str = Field("", description="The id of an accepted detector.")
+    options: dict[str, float | bool | str] = Field({}, description="As under More options.")
+
+
+class BatchOut(Schema):
+    id: UUID
+    name: str
+    job: Job
+    created: datetime
+    options: dict[str, Any]
+    tally: dict[str, int] = Field(description="The batch is finished when `waiting` is 0.")
+
+
+@router.get("/projects/{uuid:id}/batches", response=list[BatchOut])
+@paginate
+def list_batches(request: HttpRequest, id: UUID) -> Any:
+    return fetch(request, Project, id, Role.VIEWER).batches.order_by("created")
+
+
+@router.post("/projects/{uuid:id}/batches", response={201: BatchOut})
+def make_batch(request: HttpRequest, id: UUID, body: BatchIn) -> Any:
+    batch = Batch(project=fetch(request, Project, id, Role.ANALYST), author=request.user)
+    data = body.options | body.dict(exclude={"options"})
+    scales = [name for name in SCALES if data[name] is not None and data[name] is not False]
+    if len(scales) > 1:
+        raise SeedscopeError(f"Give one scale only, not {' and '.join(scales)}.")
+    data["scale"] = "file" if body.dpi == "file" else next(iter(scales), "none")
+    form = BatchForm(batch, data | ({"dpi": None} if body.dpi == "file" else {}))
+    if unknown := [name for name in body.options if not form.takes(name)]:
+        raise SeedscopeError(f"The {body.job} job has no option {', '.join(unknown)}.")
+    return Status(201, valid(form).save())
+
+
+@router.get("/batches/{uuid:id}", response=BatchOut)
+def batch_status(request: HttpRequest, id: UUID) -> Any:
+    return fetch(request, Batch, id, Role.VIEWER)
+
+
+@router.post("/batches/{uuid:id}/cancel", response=BatchOut)
+def cancel_batch(request: HttpRequest, id: UUID) -> Any:
+    tasks.cancel(batch := fetch(request, Batch, id, Role.ANALYST))
+    return batch
+
+
+@router.post("/batches/{uuid:id}/run", response=BatchOut)
+def run_batch_again(request: HttpRequest, id: UUID, everything: bool = True) -> Any:
+    """With `everything` false, only the cancelled and failed photos are analysed."""
+    tasks.run_again(batch := fetch(request, Batch, id, Role.ANALYST), everything=everything)
+    return batch
+
+
+@router.get("/batches/{uuid:id}/photos", response=list[PhotoOut])
+@paginate
+def list_photos(request: HttpRequest, id: UUID) -> Any:
+    return fetch(request, Batch, id, Role.VIEWER).photos.order_by("name")
+
+
+@router.post("/batches/{uuid:id}/photos", response={201: list[PhotoOut]})
+def upload(
+    request: HttpRequest,
+    id: UUID,
+    file: File[UploadedFile],
+    name: str = Form(""),
+    sample: str = Form("", max_length=120, pattern=TEXT),
+) -> Any:
+    """One file a call, which gives a photo a page. Sending the same file again adds nothing."""
+    batch = fetch(request, Batch, id, Role.ANALYST)
+    if len(request.FILES.getlist("file")) > 1:
+        raise SeedscopeError("Send one file a call.")
+    return Status(201, uploads.receive(batch, file, name, sample.strip()))

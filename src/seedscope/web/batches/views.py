@@ -1,0 +1,88 @@
+"""A batch's pages: its settings, and its photos as they are analysed."""
+
+from __future__ import annotations
+
+import io
+from uuid import UUID
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from seedscope.web.batches import uploads
+from seedscope.web.batches.form import BatchForm
+from seedscope.web.common.access import fetch
+from seedscope.web.models import (
+    DOUBTFUL_FIRST,
+    Batch,
+    Heartbeat,
+    Project,
+    Role,
+)
+from seedscope.web.photos import tasks
+
+_ORDERS = {"doubt": DOUBTFUL_FIRST, "name": ("name",), "newest": ("-created",)}
+_PAGE = 48
+
+
+def new_batch(request: HttpRequest, id: UUID) -> HttpResponse:
+    project = fetch(request, Project, id, Role.ANALYST)
+    return _edit(request, Batch(project=project, author=request.user))
+
+
+def batch_settings(request: HttpRequest, id: UUID) -> HttpResponse:
+    return _edit(request, fetch(request, Batch, id, Role.ANALYST))
+
+
+def batch(request: HttpRequest, id: UUID) -> HttpResponse:
+    batch = fetch(request, Batch, id, Role.VIEWER)
+    photos = batch.photos.order_by(*_ORDERS.get(request.GET.get("order"), DOUBTFUL_FIRST))
+    if search := request.GET.get("q", "").replace("\0", "").strip():
+        photos = photos.filter(Q(name__icontains=search) | Q(sample__icontains=search))
+    context = {
+        "project": batch.project,
+        "batch": batch,
+        "page": Paginator(photos.defer("notes"), _PAGE).get_page(request.GET.get("page")),
+        "no_worker": batch.tally["waiting"] and not Heartbeat.objects.exists(),
+        "accept": ",".join(uploads.suffixes(batch)),
+        "max_mb": settings.MAX_UPLOAD_MB,
+    }
+    return render(
+        request, f"seedscope/batches/batch{'_live' if request.htmx else ''}.html", context
+    )
+
+
+@require_POST
+def control_batch(request: HttpRequest, id: UUID) -> HttpResponse:
+    batch = fetch(request, Batch, id, Role.ANALYST)
+    if "cancel" in request.POST:
+        tasks.cancel(batch)
+    elif "again" in request.POST or "continue" in request.POST:
+        tasks.run_again(batch, everything="again" in request.POST)
+    return redirect(batch)
+
+
+@require_POST
+def delete_batch(request: HttpRequest, id: UUID) -> HttpResponse:
+    batch = fetch(request, Batch, id, Role.OWNER)
+    batch.delete()
+    return redirect(batch.project)
+
+
+def sheet(request: HttpRequest) -> HttpResponse:
+    from seedscope.calibrate.sheet.pdf import sheet_pdf
+
+    pdf = sheet_pdf(paper="letter" if "letter" in request.GET else "a4", dark="dark" in request.GET)
+    return FileResponse(io.BytesIO(pdf), as_attachment=True, filename="sheet.pdf")
+
+
+def _edit(request: HttpRequest, batch: Batch) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = BatchForm(batch, *posted)
+    if form.is_valid():
+        return redirect(form.save())
+    context = {"project": batch.project, "batch": batch, "form": form}
+    return render(request, "seedscope/batches/batch_form.html", context)

@@ -1,0 +1,1 @@
+"""What every feature uses: access, files, tasks and wording."""

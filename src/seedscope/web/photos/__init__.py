@@ -1,0 +1,1 @@
+"""A photo's analysis, and its stored result."""

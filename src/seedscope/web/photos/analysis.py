@@ -1,0 +1,247 @@
+"""Run the core on a photo, and keep its one result in step with people's corrections."""
+
+from __future__ import annotations
+
+import math
+import secrets
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+import seedscope
+from seedscope.batch.task import settings_for
+from seedscope.classify.labelling import label_found
+from seedscope.core.errors import SeedscopeError
+from seedscope.core.result import Found, Result
+from seedscope.core.settings import Settings
+from seedscope.detect import load_detector
+from seedscope.io import photos as images
+from seedscope.jobs.pipeline import describe, find
+from seedscope.measure.sampling import shrink
+from seedscope.results.overlay import encode
+from seedscope.results.samples import load_samples
+from seedscope.web.common.tasks import Report
+from seedscope.web.common.wording import without_folders
+from seedscope.web.models import (
+    Analysis,
+    Batch,
+    Correction,
+    Job,
+    Photo,
+    State,
+)
+from seedscope.web.photos import storage
+from seedscope.web.photos.doubts import photo_doubt
+from seedscope.web.photos.edits import Edit, correct, region_of
+
+_VIEW_PX, _THUMBNAIL_PX = 6000, 560
+Change = Callable[[Photo, list[Correction]], Sequence[Any]]
+"""Alters a photo's record or its corrections in memory, and returns the corrections to save."""
+
+
+class NoResult(SeedscopeError):
+    def __init__(self) -> None:
+        super().__init__("This photo has no result at present. It may be being analysed again.")
+
+
+def warm_up() -> None:
+    """Spare a worker's first photo the wait for the detector."""
+    load_detector(None, settings.DEVICE, settings.THREADS)
+
+
+def engine_of(batch: Batch) -> str:
+    """The release and the detector that would analyse the batch now."""
+    detector = load_detector(batch.settings.model, settings.DEVICE, settings.THREADS)
+    return f"{seedscope.__version__} {detector.checksum}"
+
+
+def analyse(photo: Photo, report: Report) -> None:
+    """The worker's part: find the objects, and apply the corrections that earlier runs got."""
+    try:
+        (_analyse_video if photo.batch.job == Job.VIDEO else _analyse_photo)(photo, report)
+    except SeedscopeError as error:
+        raise SeedscopeError(_as_uploaded(photo, str(error))) from error
+
+
+def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None = None) -> None:
+    """Save a change together with the result that it gives, or neither.
+
+    The work is done with no lock held. If somebody else saved first, it is done again on top of
+    theirs, so neither change is lost.
+    """
+    while True:
+        photo.refresh_from_db()
+        if photo.state != State.DONE:
+            raise NoResult
+        corrections = list(photo.corrections.all())
+        changed = change(photo, corrections)
+        if photo.batch.job == Job.VIDEO:
+            result = _named(photo, result_of(photo))
+        else:
+            found = storage.unpack(_blob(photo, "found"))
+            result = _describe(photo, read_cached(photo), found, corrections)
+        if check:
+            check(result)
+        if _save(photo, result, changed):
+            return photo.refresh_from_db()
+
+
+def result_of(photo: Photo) -> Result:
+    return storage.unpack(_blob(photo, "result"))
+
+
+def found_in(photo: Photo) -> Found:
+    """What the model found, with the corrections."""
+    return correct(storage.unpack(_blob(photo, "found")), _edits(photo.corrections.all()))
+
+
+def has_region(photo: Photo) -> bool:
+    return bool(photo.batch.settings.region or region_of(_edits(photo.corrections.all())))
+
+
+def read(photo: Photo) -> images.Photo:
+    return images.read_photo(photo.original, photo.page)
+
+
+def read_cached(photo: Photo) -> images.Photo:
+    """For review, where one photo gets many edits in a row."""
+    return _read_cached(photo.original, photo.page)
+
+
+_read_cached = lru_cache(maxsize=2)(images.read_photo)
+
+
+def write_view(photo: Photo) -> None:
+    """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC."""
+    path = photo.folder / "view.jpg"
+    if photo.state == State.DONE and photo.batch.job != Job.VIDEO and not path.exists():
+        _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
+
+
+def _as_uploaded(photo: Photo, message: str) -> str:
+    return without_folders(message).replace(photo.original.name, photo.name)
+
+
+def _blob(photo: Photo, name: str) -> bytes:
+    row = Analysis.objects.filter(photo=photo, photo__state=State.DONE).values_list(name).first()
+    if not row:
+        raise NoResult
+    return row[0]
+
+
+def _edits(corrections: Sequence[Correction]) -> list[Edit]:
+    return [Edit(**correction.edit) for correction in corrections if not correction.undone]
+
+
+def _describe(
+    photo: Photo, picture: images.Photo, found: Found, corrections: list[Correction]
+) -> Result:
+    found = correct(replace(found, sample=photo.given_sample or found.sample), _edits(corrections))
+    return _reworded(photo, describe(picture, found, _settings_of(photo, found.sample)))
+
+
+def _reworded(photo: Photo, result: Result) -> Result:
+    return replace(result, messages=tuple(_as_uploaded(photo, text) for text in result.messages))
+
+
+def _settings_of(photo: Photo, sample: str) -> Settings:
+    return settings_for(photo.batch.settings, photo.batch.file("samples"), photo.name, sample)
+
+
+def _named(video: Photo, result: Result) -> Result:
+    sample = video.given_sample or result.summary.get("sample", "")
+    return replace(result, summary=result.summary | {"sample": sample})
+
+
+def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs: bytes) -> bool:
+    """False, with nothing saved, if the photo has changed since it was read."""
+    blobs["result"] = storage.pack(result)
+    summary = {
+        name: cell.item() if isinstance(cell, np.generic) else cell
+        for name, cell in result.summary.items()
+        if (cell != "" if isinstance(cell, str) else math.isfinite(cell))
+    }
+    sample, cells = str(summary.get("sample", "")), {}
+    if sheet := photo.batch.file("samples"):
+        samples = load_samples(sheet)
+        if (row := samples.row_of(photo.name, sample)) is not None:
+            sample, cells = samples.name(row), samples.cells(row)
+    doubt, doubtful = photo_doubt(result)
+    as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
+    with transaction.atomic():
+        if not Photo.objects.filter(**as_read).update(
+            state=State.DONE,
+            revision=F("revision") + 1,
+            status=result.status,
+            message=result.row["message"],
+            count=summary.get("count"),
+            doubt=doubt,
+            doubtful=doubtful,
+            summary=summary,
+            sample=sample,
+            sheet=cells,
+            given_sample=photo.given_sample,
+            size_px=photo.size_px,
+            engine=photo.engine,
+        ):
+            return False
+        if not Analysis.objects.filter(photo=photo).update(**blobs):
+            Analysis.objects.create(photo=photo, **blobs)
+        for correction in corrections:
+            correction.save()
+    return True
+
+
+def _write_picture(path: Path, pixels: np.ndarray, longest_px: int) -> None:
+    if not path.exists():
+        draft = path.with_name(f"draft-{secrets.token_hex(4)}")
+        draft.write_bytes(encode(shrink(pixels, longest_px)[0]))
+        draft.replace(path)
+
+
+def _analyse_photo(photo: Photo, report: Report) -> None:
+    picture = read(photo)
+    options = _settings_of(photo, photo.given_sample)
+    # Classes are stored too, so that a correction costs no second look at the other seeds.
+    found = label_found(picture, find(picture, options, threads=settings.THREADS), options)
+    _write_picture(photo.folder / "thumb.jpg", picture.pixels, _THUMBNAIL_PX)
+    while current := _still_waiting(photo):
+        current.size_px = picture.pixels.shape[1::-1]
+        result = _describe(current, picture, found, list(current.corrections.all()))
+        _save(current, result, found=storage.pack(found))
+
+
+def _analyse_video(video: Photo, report: Report) -> None:
+    from seedscope.batch.pipeline import Progress
+    from seedscope.batch.video import ANNOTATED, TRACKS, analyse_video
+
+    def follow(progress: Progress) -> None:
+        _write_picture(video.folder / "thumb.jpg", progress.frame.pixels, _THUMBNAIL_PX)
+        report(progress.share or 0)
+
+    with tempfile.TemporaryDirectory(dir=video.folder) as scratch:
+        annotated, tracks = Path(scratch, ANNOTATED), Path(scratch, TRACKS)
+        options = video.batch.settings
+        result = analyse_video(
+            video.original, options, annotated, follow, tracks=tracks, threads=settings.THREADS
+        )
+        for path in (annotated, tracks):
+            path.replace(video.folder / path.name)
+    while current := _still_waiting(video):
+        _save(current, _named(current, _reworded(current, result)), found=b"")
+
+
+def _still_waiting(photo: Photo) -> Photo | None:
+    """The photo as it is now, ready for the result of this run, unless that is no longer wanted."""
+    current = Photo.objects.filter(pk=photo.pk, run=photo.run, state=State.WAITING).first()
+    if current:
+        current.batch, current.engine = photo.batch, engine_of(photo.batch)
+    return current

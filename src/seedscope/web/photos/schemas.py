@@ -1,0 +1,22 @@
+"""A photo as the REST API gives it."""
+
+from typing import Any
+from uuid import UUID
+
+from ninja import Field, Schema
+
+from seedscope.web.models import State
+
+
+class PhotoOut(Schema):
+    id: UUID
+    name: str
+    state: State
+    status: str = Field(description="ok, warning or error, once it is analysed.")
+    message: str
+    count: int | None
+    sample: str
+    notes: str
+    reviewed: bool
+    revision: int
+    summary: dict[str, Any] = Field(description="Its row of images.csv, without empty cells.")

@@ -1,0 +1,154 @@
+"""One photo: its result, and corrections to it."""
+
+import base64
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db.models import F
+from django.db.models.fields.json import KT
+from django.http import HttpRequest, JsonResponse
+from ninja import Field, Router, Schema
+
+from seedscope.web.batches.form import set_scale
+from seedscope.web.common import wording
+from seedscope.web.common.access import fetch
+from seedscope.web.common.api import TEXT
+from seedscope.web.models import Correction, Job, Photo, Role
+from seedscope.web.photos import analysis
+from seedscope.web.photos.doubts import seed_doubts
+from seedscope.web.photos.edits import mm_per_px, places_of
+from seedscope.web.photos.schemas import PhotoOut
+from seedscope.web.review import corrections
+
+router = Router(tags=["Photos"])
+
+
+class PhotoIn(Schema, extra="forbid"):
+    sample: str | None = Field(None, max_length=120, pattern=TEXT)
+    notes: str | None = Field(None, max_length=2000, pattern=TEXT)
+    earlier_notes: str | None = Field(
+        None, description="The notes that you edited. What others have written since is then kept."
+    )
+    reviewed: bool | None = None
+
+
+class CorrectionOut(Schema):
+    id: int
+    summary: str
+    author: str
+    created: datetime
+    undone: datetime | None
+    undone_by: str | None
+
+
+class CorrectionIn(Schema):
+    undone: bool
+
+
+class ResultOut(Schema):
+    photo: PhotoOut
+    tables: dict[str, dict[str, list]] = Field(description="seeds and others, column by column.")
+    places: list[list[float]] = Field(description="How a correction names each seed.")
+    doubt: list[float]
+    corrections: list[CorrectionOut]
+    outlines: str = Field(description="If asked for: seeds x 32 x 2 float32, in base64.")
+    size_px: list[int]
+    marks: list[dict[str, Any]]
+    headline: dict[str, Any]
+    titles: dict[str, str]
+    labels: list[str]
+
+
+@router.get("/photos/{uuid:id}", response=PhotoOut)
+def photo_status(request: HttpRequest, id: UUID) -> Any:
+    return fetch(request, Photo, id, Role.VIEWER)
+
+
+@router.patch("/photos/{uuid:id}", response=PhotoOut)
+def change_photo(request: HttpRequest, id: UUID, body: PhotoIn) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    if body.sample is not None:
+        corrections.set_sample(photo, body.sample.strip())
+    if body.notes is not None:
+        corrections.set_notes(photo, body.notes, body.earlier_notes)
+    if body.reviewed is not None:
+        Photo.objects.filter(pk=id).update(revision=F("revision") + 1, reviewed=body.reviewed)
+    return Photo.objects.get(pk=id)
+
+
+@router.get("/photos/{uuid:id}/result", response=ResultOut)
+def photo_result(request: HttpRequest, id: UUID, outlines: bool = False) -> Any:
+    """The photo's tables, with every correction. Until it is analysed, the answer is 409."""
+    return JsonResponse(_result(fetch(request, Photo, id, Role.VIEWER), outlines))
+
+
+@router.post("/photos/{uuid:id}/corrections", response=ResultOut)
+def correct_photo(request: HttpRequest, id: UUID, body: corrections.Gesture) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    edit = corrections.make(photo, request.user, body)
+    answer = _result(photo, outlines=True)
+    if body.action == "scale" and body.whole_batch:
+        set_scale(photo.batch, mm_per_px(edit))
+    return JsonResponse(answer)
+
+
+@router.patch("/photos/{uuid:id}/corrections/{int:correction}", response=ResultOut)
+def undo_or_redo(request: HttpRequest, id: UUID, correction: int, body: CorrectionIn) -> Any:
+    photo = fetch(request, Photo, id, Role.ANALYST)
+    corrections.set_undone(photo, correction, request.user, body.undone)
+    return JsonResponse(_result(photo, outlines=True))
+
+
+def _result(photo: Photo, outlines: bool) -> dict[str, Any]:
+    """A ResultOut as plain values, since checking 200,000 cells would take longer than the edit."""
+    result = analysis.result_of(photo)
+    seeds = result.tables.get("seeds", {})
+    points = result.outlines.points[:, ::2].astype("<f4").tobytes() if outlines else b""
+    columns = ["doubt", *photo.summary, *result.tables]
+    columns += [column for table in result.tables.values() for column in table]
+    labels = {*seeds.get("label", ()), *seeds.get("class", ()), *_labels_to_offer(photo)} - {""}
+    log = photo.corrections.select_related("author", "undone_by")
+    return {
+        "photo": PhotoOut.from_orm(photo).dict(),
+        "tables": {
+            name: {column: _cells(values) for column, values in table.items()}
+            for name, table in result.tables.items()
+        },
+        "places": _cells(places_of(result.outlines), 2),
+        "doubt": _cells(seed_doubts(seeds), 2),
+        "corrections": [_correction(correction) for correction in log],
+        "outlines": base64.b64encode(points).decode(),
+        "size_px": photo.size_px,
+        "marks": [vars(mark) | {"points": _cells(mark.points, 1)} for mark in result.marks],
+        "headline": wording.main_figures(photo.batch.job, photo.summary),
+        "titles": {column: wording.title(column) for column in columns},
+        "labels": sorted(labels),
+    }
+
+
+def _labels_to_offer(photo: Photo) -> list[str]:
+    recent = Correction.objects.filter(photo__batch=photo.batch_id, edit__action="label")
+    labels = list(recent.order_by("-id").values_list(KT("edit__label"), flat=True)[:50])
+    graded = photo.batch.job == Job.GRADE
+    return [*map(str, labels), *(("whole", "broken", "impurity") if graded else ())]
+
+
+def _correction(correction: Correction) -> dict[str, Any]:
+    return {
+        "id": correction.pk,
+        "summary": wording.describe_edit(correction.edit),
+        "author": correction.author.username,
+        "created": correction.created,
+        "undone": correction.undone,
+        "undone_by": correction.undone_by and correction.undone_by.username,
+    }
+
+
+def _cells(values: np.ndarray, decimals: int = 5) -> list:
+    if values.dtype.kind != "f":
+        return values.tolist()
+    cells = values.astype(float).round(decimals).astype(object)
+    cells[~np.isfinite(values)] = None
+    return cells.tolist()

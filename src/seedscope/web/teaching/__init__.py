@@ -1,0 +1,1 @@
+"""Classes and detectors that are learnt from a project's photos."""

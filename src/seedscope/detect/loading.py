@@ -53,12 +53,16 @@ def _load(path: Path, changed_ns: int, device: str, threads: int) -> Detector:
     # A memory plan is kept for each input size, and ours are seldom the same.
     options.enable_mem_pattern = False
     content = path.read_bytes()
+    checksum = hashlib.sha256(content).hexdigest()
     try:
+        if device != "cpu":
+            from seedscope.detect.gpu import for_gpu
+
+            content = for_gpu(content)
         session = onnxruntime.InferenceSession(content, options, [PROVIDERS[device]])
     except Exception as error:  # ONNX Runtime's errors share no other base class
         raise UsageError(f"{path} is not an ONNX model that can run here: {error}") from error
     notes = session.get_modelmeta().custom_metadata_map
-    checksum = hashlib.sha256(content).hexdigest()
     if head.FORMAT_KEY not in notes:
         from seedscope.detect.foreign import ForeignDetector
 

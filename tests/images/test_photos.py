@@ -71,6 +71,17 @@ def test_a_photo_is_turned_as_a_viewer_shows_it(tmp_path, suffix, orientation):
         assert photo.dpi == ((600, 300) if orientation > 4 else (300, 600))
 
 
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "avif"])
+@pytest.mark.parametrize(
+    ("across", "down", "unit", "dpi"),
+    [(300, 600, 2, (300, 600)), (100, 200, 3, (254, 508)), (300, 600, 1, None)],
+)
+def test_the_resolution_in_exif_is_read_both_ways(tmp_path, suffix, across, down, unit, dpi):
+    exif, tags = Image.Exif(), ExifTags.Base
+    exif.update({tags.XResolution: across, tags.YResolution: down, tags.ResolutionUnit: unit})
+    assert read_photo(saved(tmp_path / f"a.{suffix}", exif=exif.tobytes())).dpi == dpi
+
+
 @pytest.mark.parametrize("suffix", ["png", "tif"])
 @pytest.mark.parametrize("bits", [10, 12, 14, 16])
 @pytest.mark.parametrize("channels", [[2, 1, 0], [2, 2, 2], 2])

@@ -170,6 +170,55 @@ def test_a_coco_mask_gives_its_outline(tmp_path):
     np.testing.assert_allclose([*ellipses.centre, *ellipses.axes], [(30, 20), (24, 24)], atol=0.5)
 
 
+@pytest.mark.parametrize("orientation", [1, 6, 8])
+@pytest.mark.parametrize("polygon", [False, True])
+def test_label_studio_states_the_stored_size_for_upright_shapes(tmp_path, orientation, polygon):
+    stored, box = save_photo(tmp_path / "images/a.jpg", orientation), OBJECTS[0][1]
+    points = (corners(*box) / (WIDTH, HEIGHT) * stored.size).ravel().tolist()
+    coco(tmp_path, OBJECTS[:1], stored.size, segmentation=[points] if polygon else [])
+    path = tmp_path / "_annotations.coco.json"
+    write(
+        path, json.dumps(json.loads(path.read_bytes()) | {"info": {"contributor": "Label Studio"}})
+    )
+    np.testing.assert_allclose(read_dataset(tmp_path).photos[0].boxes, [box])
+
+
+def test_labelme_groups_are_one_object_and_ignored_parts_are_none(tmp_path):
+    save_photo(tmp_path / "a.png")
+    shapes = [
+        {"label": label, "group_id": group, "points": corners(*box).tolist()}
+        for label, group, box in [
+            ("whole", 0, (50, 10, 60, 20)),
+            ("stone", 0, (50, 40, 60, 50)),
+            ("whole", None, (70, 40, 80, 50)),
+            ("whole", 0, (70, 10, 80, 20)),
+            ("__ignore__", None, (5, 2, 45, 30)),
+        ]
+    ]
+    write(tmp_path / "a.json", json.dumps({"shapes": shapes}))
+    [photo] = read_dataset(tmp_path).photos
+    assert list(photo.labels) == ["whole", "stone", "whole"]
+    np.testing.assert_allclose(photo.boxes[0], (50, 10, 80, 20))
+    assert (read_photo(photo.path).pixels.max(), photo.read().pixels.max()) == (255, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("data.yaml", "names: " + "[" * 600, "nested too deeply"),
+        ("data.yaml", "names: [[whole], [broken]]", "must be a list"),
+        ("b.json", '{"shapes": ' + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=["YAML", "names", "JSON"],
+)
+def test_a_nested_file_is_refused_by_name(tmp_path, name, text, cause):
+    save_photo(tmp_path / "images/a.jpg")
+    yolo(tmp_path)
+    write(tmp_path / name, text)
+    with pytest.raises(SeedscopeError, match=f"{name}: .*{cause}"):
+        read_dataset(tmp_path)
+
+
 def test_a_point_is_refused_as_a_label(tmp_path):
     save_photo(tmp_path / "images/a.jpg")
     labelme(tmp_path, shape_type="point")

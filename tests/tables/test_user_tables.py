@@ -91,6 +91,11 @@ def test_other_cells_settle_whether_a_mark_is_decimal(typed):
         ("plot,weight\n1,2,5\n", "line 2: more cells than the header"),
         ("plot,mass\n1,2\n", "no header row that names 'plot' and 'weight_g'"),
         ("plot,weight,Plot\n1,2,3\n", "two columns named"),
+        ('plot,weight,note\n1,2,"wet\n2,3,dry\n', "line 2: a quote"),
+        ('plot,weight,note\n1,2,ok\n2,3,"wet\n3,4,"very, dry"\n', "line 3: a quote"),
+        ('plot;weight;note\n1;2;wet\n2;3;"\n3;4;"\n', "line 3: a quote"),
+        ('"plot,weight\n1,2\n', "line 1: a quote"),
+        pytest.param('plot,weight\n"1,2\n' + "2,3\n" * 50_000, "line 2: a quote", id="long"),
         ("plot,weight\n", "no rows"),
         ("", "no header row"),
         ("plot,weight\nété,2\n".encode("cp1252"), "Save it as 'CSV UTF-8'"),
@@ -99,6 +104,27 @@ def test_other_cells_settle_whether_a_mark_is_decimal(typed):
 def test_a_table_that_cannot_be_trusted_is_refused_with_the_cause(typed, content, message):
     with pytest.raises(UsageError, match=message):
         read_table(typed(content), WANTED).numbers("weight_g", "g")
+
+
+def test_a_note_with_line_breaks_is_one_cell(typed):
+    table = read_table(typed('plot,weight,note\n1,2,"wet,\nand 5"" deep"\n2,3,\n'), WANTED)
+    assert table.text("note") == ['wet,\nand 5" deep', ""]
+
+
+def test_a_workbook_with_damage_anywhere_reads_right_or_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["plot", "weight"], ["007", 2.5]):
+        book.active.append(row)
+    book.save(path := tmp_path / "weights.xlsx")
+    sound, refusals = path.read_bytes(), []
+    for start in range(0, len(sound), 61):
+        path.write_bytes(sound[:start] + b"\xff" * 8 + sound[start + 8 :])
+        try:
+            assert read_table(path, WANTED).text("plot") == ["007"]
+        except UsageError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 10
+    assert all("weights.xlsx" in text for text in refusals)
 
 
 def test_a_damaged_missing_or_huge_file_is_refused(typed, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ PHOTO_SUFFIXES = frozenset(
 MAX_PIXELS = 210_000_000
 """Above A4 at 1200 dpi (139 million) and a 200-megapixel phone."""
 MAX_SIDE_PX = 32_000
-"""OpenCV samples no longer image."""
+"""OpenCV's remap takes no image with a longer side."""
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _PAST_THE_LIMIT = (
@@ -36,6 +37,9 @@ _PAST_THE_LIMIT = (
 # What Pillow's decoders raise on bad data.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error)
 _FLIP_CODES = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""OpenCV's flip for each EXIF orientation. Those above 4 are transposed first."""
+_UNITS_PER_INCH = {2: 1, 3: 2.54}
+"""By EXIF's resolution unit: inches or centimetres."""
 
 pi_heif.register_heif_opener(thumbnails=False)
 # Pillow's own limit is under an A4 scan, and it is only a warning until twice that.
@@ -146,7 +150,7 @@ def _tags(image: Image.Image) -> _Tags:
     orientation = exif.get(ExifTags.Base.Orientation, 1)
     orientation = orientation if orientation in range(1, 9) else 1
     # PNG and BMP store whole dots per metre, which makes 300 dpi 299.9994.
-    across, down = (round(float(value), 1) for value in image.info.get("dpi", (0, 0)))
+    across, down = (round(float(value), 1) for value in _dpi(image, exif))
     if orientation > 4:
         across, down = down, across
     return _Tags(
@@ -154,6 +158,20 @@ def _tags(image: Image.Image) -> _Tags:
         (across, down) if across > 1 and down > 1 else None,
         ExifTags.Base.FocalLength in exif.get_ifd(ExifTags.IFD.Exif),
     )
+
+
+def _dpi(image: Image.Image, exif: Image.Exif) -> tuple[float, float]:
+    """From the format's own header, or else from EXIF. Zeros where neither gives it."""
+    # Where a JPEG's header has no unit, Pillow makes up a value from EXIF's horizontal one.
+    made_up = image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2)
+    if "dpi" in image.info and not made_up:
+        return image.info["dpi"]
+    per_inch = _UNITS_PER_INCH.get(exif.get(ExifTags.Base.ResolutionUnit, 2), 0)
+    across = exif.get(ExifTags.Base.XResolution)
+    down = exif.get(ExifTags.Base.YResolution, across)
+    if isinstance(across, Real) and isinstance(down, Real):
+        return per_inch * float(across), per_inch * float(down)
+    return 0, 0
 
 
 def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

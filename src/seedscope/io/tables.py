@@ -19,8 +19,7 @@ from functools import partial
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from seedscope.core.errors import UsageError
 
@@ -28,6 +27,7 @@ MAX_BYTES = 20_000_000
 MAX_ROWS = 200_000
 _TITLE_ROWS = 50
 """The header is looked for this far down."""
+_SAVE_AGAIN = "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
 _USUAL_DECIMAL_MARK = {",": ".", ";": ",", "\t": "", "|": "."}
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
@@ -45,6 +45,8 @@ class _Reading(NamedTuple):
     head: _Lines
     rest: Iterator[tuple[int, list[str]]]
     usual_decimal_mark: str
+    open_quotes: Sequence[int] = ()
+    """The lines read so far on which a quote opens and is not closed."""
 
 
 def fold(name: str) -> str:
@@ -132,16 +134,17 @@ def read_table(
             readings = [_Reading(lines, iter(()), ".") for lines in _sheets(path, name)]
         else:
             readings = _ways_to_split(path.read_text(encoding="utf-8-sig"))
-        for search, (head, rest, mark) in product(searches, readings):
-            if (top := search(head)) is not None:
-                return _table(name, [*head[top:], *rest], known, mark)
+        for search, reading in product(searches, readings):
+            if (top := search(reading.head)) is not None:
+                lines = [*reading.head[top:], *reading.rest]
+                _check_quotes(name, reading)
+                return _table(name, lines, known, reading.usual_decimal_mark)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
-    except (UnicodeDecodeError, csv.Error, BadZipFile, KeyError, ParseError) as error:
-        raise UsageError(
-            f"{name} is neither UTF-8 text nor a sound XLSX file. "
-            "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
-        ) from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name} is not UTF-8 text. {_SAVE_AGAIN}") from error
+    for reading in readings[:1]:
+        _check_quotes(name, reading)
     wanted = " and ".join(f"'{column}'" for column in required) or "the columns"
     raise UsageError(f"{name} has no header row that names {wanted}. Add one above the values.")
 
@@ -162,19 +165,50 @@ def _tidy(cell: str) -> str:
 
 def _ways_to_split(text: str) -> list[_Reading]:
     """By each delimiter, the likeliest first."""
-    readings = {}
+    lines, readings = list(io.StringIO(text)), {}
     for delimiter, mark in _USUAL_DECIMAL_MARK.items():
-        rows = _split(text, delimiter)
-        readings[delimiter] = _Reading(list(islice(rows, 10 * _TITLE_ROWS)), rows, mark)
+        open_quotes: list[int] = []
+        rows = _split(lines, delimiter, open_quotes)
+        head = list(islice(rows, 10 * _TITLE_ROWS))
+        readings[delimiter] = _Reading(head, rows, mark, open_quotes)
     ranked = sorted(readings, key=lambda by: -_regularity(readings[by].head, by))
     return [readings[by] for by in ranked]
 
 
-def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [_tidy(cell) for cell in row]) for row in reader)
-    # A row of bare delimiters is empty under every reading.
-    return ((line, row) for line, row in rows if "".join(row).strip(",;|"))
+def _split(
+    lines: list[str], delimiter: str, open_quotes: list[int]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows with their line numbers. Those with an unclosed quote are noted in `open_quotes`."""
+    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    try:
+        for cells in reader:
+            own = lines[start : reader.line_num]
+            if len(own) > 1 and _swallows_rows(own, delimiter, len(cells)):
+                open_quotes.append(start + 1)
+            start, row = reader.line_num, [_tidy(cell) for cell in cells]
+            # A row of bare delimiters is empty under every reading.
+            if "".join(row).strip(",;|"):
+                yield start, row
+    except csv.Error:  # The quote took in more text than a cell may hold.
+        open_quotes.append(start + 1)
+
+
+def _swallows_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether a cell runs over these lines by mistake, and is no note with line breaks."""
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    # Two stray quotes, such as ditto marks, close each other. Each line is then a whole row.
+    return all(line.count(delimiter) == width - 1 for line in lines)
+
+
+def _check_quotes(name: str, reading: _Reading) -> None:
+    if reading.open_quotes:
+        raise UsageError(
+            f'{name}, line {reading.open_quotes[0]}: a quote (") is not closed, so its cell takes '
+            "in the rows below. Close it or remove it."
+        )
 
 
 def _regularity(lines: _Lines, delimiter: str) -> float:
@@ -184,6 +218,16 @@ def _regularity(lines: _Lines, delimiter: str) -> float:
 
 
 def _sheets(path: Path, name: str) -> list[_Lines]:
+    """The rows of each visible sheet of a workbook."""
+    try:
+        return _read_sheets(path, name)
+    except (UsageError, PermissionError):
+        raise
+    except Exception as error:  # Damage shows as any error of zlib, XML or openpyxl.
+        raise UsageError(f"{name} is damaged, or no sound XLSX file. {_SAVE_AGAIN}") from error
+
+
+def _read_sheets(path: Path, name: str) -> list[_Lines]:
     import openpyxl
 
     with ZipFile(path) as parts:
@@ -232,7 +276,7 @@ def _row_naming(
 
 
 def _row_above_values(lines: _Lines) -> int | None:
-    """A title leaves columns below it without a name; a header only that of the row numbers."""
+    """The first row with a name over every column in use. A title has too few cells for that."""
     for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
         below = [cells for _, cells in lines[index + 1 :][:_TITLE_ROWS]]
         used = [i for cells in below for i, cell in enumerate(cells) if cell]

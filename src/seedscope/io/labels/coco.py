@@ -13,6 +13,7 @@ import numpy as np
 
 from seedscope.io.labels.folder import Folder, LabelFile
 from seedscope.io.labels.shapes import LabelledPhoto, Shape
+from seedscope.io.photos import read_size
 
 
 def read(folder: Folder) -> list[LabelledPhoto]:
@@ -25,25 +26,32 @@ def _photos(folder: Folder, file: LabelFile) -> list[LabelledPhoto]:
     content = file.json()
     with file.blamed():
         names = {category["id"]: category["name"] for category in content["categories"]}
-        drawn: dict[Any, list[Any]] = {image["id"]: [] for image in content["images"]}
-        if len(drawn) < len(content["images"]):
+        photos = {i["id"]: folder.photo_for(file, i["file_name"]) for i in content["images"]}
+        if len(photos) < len(content["images"]):
             raise ValueError("two images have the same id")
+        sizes = {
+            image["id"]: (float(image.get("width") or 0), float(image.get("height") or 0))
+            for image in content["images"]
+        }
+        stretches = {}
+        if '"Label Studio"' in json.dumps(content.get("info")):
+            # It shows photos upright, and its boxes are in that frame. But it states the size as
+            # stored, before the EXIF turn, and scales polygons to that size.
+            for key, stated in sizes.items():
+                upright, orientation = read_size(photos[key])
+                if orientation > 4 and stated == upright[::-1]:
+                    sizes[key], stretches[key] = upright, np.divide(upright, stated)
+        drawn: dict[Any, list[Any]] = {key: [] for key in photos}
         for index, entry in enumerate(content["annotations"]):
             line = partial(file.line_of, r'"image_id"\s*:', index)
             with file.blamed(line):
-                drawn_on = drawn.get(entry["image_id"])
-                if drawn_on is None or entry["category_id"] not in names:
+                if (key := entry["image_id"]) not in drawn or entry["category_id"] not in names:
                     raise ValueError(f"annotation {entry.get('id')} has an unlisted image or class")
-                drawn_on.append((_shape(entry, names[entry["category_id"]]), line))
-        return [
-            folder.labelled(
-                file,
-                folder.photo_for(file, image["file_name"]),
-                drawn[image["id"]],
-                (float(image.get("width") or 0), float(image.get("height") or 0)),
-            )
-            for image in content["images"]
-        ]
+                shape = _shape(entry, names[entry["category_id"]])
+                if key in stretches and entry.get("segmentation"):
+                    shape = Shape(shape.label, shape.corners * stretches[key])
+                drawn[key].append((shape, line))
+        return [folder.labelled(file, photos[key], drawn[key], sizes[key]) for key in photos]
 
 
 def _shape(entry: dict[str, Any], label: str) -> Shape:
@@ -51,12 +59,8 @@ def _shape(entry: dict[str, Any], label: str) -> Shape:
     parts = entry.get("segmentation")
     if parts and isinstance(parts, dict):
         parts = _traced(parts)
-    if parts and len(parts) == 1:
-        return Shape.of_polygon(label, parts[0])
     if parts:
-        # A seed that shows on both sides of another is still one seed.
-        corners = np.concatenate([np.ravel(part) for part in parts]).reshape(-1, 2)
-        return Shape.of_polygon(label, cv2.convexHull(corners.astype(np.float32)))
+        return Shape.of_parts(label, parts)
     left, top, width, height = map(float, entry["bbox"])
     if turn := (entry.get("attributes") or {}).get("rotation"):
         centre = left + width / 2, top + height / 2

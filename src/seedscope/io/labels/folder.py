@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from seedscope.core.errors import SeedscopeError
-from seedscope.io.labels.shapes import LabelledPhoto, Shape
+from seedscope.io.labels.shapes import BACKGROUND, IGNORED, LabelledPhoto, Shape
 from seedscope.io.photos import PHOTO_SUFFIXES, read_size
 
 MAX_LABEL_BYTES = 1_000_000_000
@@ -51,6 +51,8 @@ class LabelFile:
             return json.loads(self.text)
         except json.JSONDecodeError as error:
             raise self.error(f"not valid JSON ({error.msg})", error.lineno) from error
+        except (RecursionError, ValueError) as error:
+            raise self.error("nested too deeply, or with an endless number") from error
 
 
 class Folder:
@@ -125,8 +127,9 @@ class Folder:
         drawn: Sequence[tuple[Shape, Callable[[], int | None]]],
         size: tuple[float, float] = (0, 0),
     ) -> LabelledPhoto:
-        """Bring shapes, each with a way to its line, from a frame of `size` to the viewer's.
+        """The photo with its shapes, which were drawn on a frame of `size`, turned upright.
 
+        Each shape comes with a function that finds its line in the file, for messages.
         Some tools ignore a photo's EXIF turn. That shows as a size with its sides swapped.
         """
         (width, height), orientation = read_size(photo)
@@ -147,7 +150,9 @@ class Folder:
                 f"{file.name} was drawn on a photo of {frame[0]:g} x {frame[1]:g} px, but "
                 f"{self.name(photo)} has {width} x {height}. Use the photo that was labelled."
             )
-        return LabelledPhoto(photo, self.name(photo), (width, height), tuple(shapes))
+        objects = tuple(shape for shape in shapes if shape.label not in (IGNORED, BACKGROUND))
+        ignored = tuple(shape for shape in shapes if shape.label == IGNORED)
+        return LabelledPhoto(photo, self.name(photo), (width, height), objects, ignored)
 
 
 def _place(path: PurePath) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from seedscope.core.outlines import unit_circle
 from seedscope.io.labels.folder import Folder, LabelFile
-from seedscope.io.labels.shapes import LabelledPhoto, Shape
+from seedscope.io.labels.shapes import IGNORED, Form, LabelledPhoto, Shape
 
 
 def read(folder: Folder) -> list[LabelledPhoto]:
@@ -20,17 +20,33 @@ def read(folder: Folder) -> list[LabelledPhoto]:
 
 
 def read_file(folder: Folder, file: LabelFile) -> LabelledPhoto:
-    content, drawn = file.json(), []
+    content = file.json()
+    objects: dict[object, list[Any]] = {}
     with file.blamed():
         for index, entry in enumerate(content["shapes"]):
             line = partial(file.line_of, r'"label"\s*:', index)
             with file.blamed(line):
-                drawn.append((_shape(entry), line))
+                # Shapes with one label and group id are parts of one object.
+                group = entry.get("group_id")
+                key = (
+                    index if group is None or entry["label"] == IGNORED else (entry["label"], group)
+                )
+                objects.setdefault(key, []).append((_shape(entry), line))
+        drawn = [
+            (_joined([shape for shape, _ in parts]), parts[0][1]) for parts in objects.values()
+        ]
         size = float(content.get("imageWidth") or 0), float(content.get("imageHeight") or 0)
         photo = folder.photo_for(
             file, "" if folder.has_namesake(file.path) else content["imagePath"]
         )
     return folder.labelled(file, photo, drawn, size)
+
+
+def _joined(parts: list[Shape]) -> Shape:
+    whole = Shape.of_parts(parts[0].label, [part.corners for part in parts])
+    if len(parts) > 1 and all(part.form == Form.BOX for part in parts):
+        return Shape.of_box(whole.label, *whole.box)
+    return whole
 
 
 def _shape(entry: dict[str, Any]) -> Shape:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope.core.outlines import Outlines, resample, unit_circle
+from seedscope.io.photos import Photo, read_photo
 
 PLAIN_LABEL = "seed"
 """The name of an object that has no class."""
+IGNORED, BACKGROUND = "__ignore__", "_background_"
+"""LabelMe's names for a part of the photo that is to be left out, and for one with no object."""
 
 
 class Form(IntEnum):
@@ -52,6 +57,14 @@ class Shape:
             raise ValueError("the box has a negative width or height")
         return cls.of_polygon(label, [(left, top), (right, top), (right, bottom), (left, bottom)])
 
+    @classmethod
+    def of_parts(cls, label: object, parts: Sequence[ArrayLike]) -> Shape:
+        """One object from its polygons. A seed that shows on both sides of another has two."""
+        if len(parts) == 1:
+            return cls.of_polygon(label, parts[0])
+        corners = np.concatenate([np.ravel(part) for part in parts]).reshape(-1, 2)
+        return cls.of_polygon(label, cv2.convexHull(corners.astype(np.float32)))
+
     @property
     def box(self) -> np.ndarray:
         """Left, top, right and bottom."""
@@ -85,6 +98,21 @@ class LabelledPhoto:
     size: tuple[int, int]
     """Width and height as a viewer shows the photo, which is also the shapes' frame."""
     shapes: tuple[Shape, ...]
+    ignored: tuple[Shape, ...] = ()
+    """Parts of the photo whose objects are not labelled."""
+
+    def read(self) -> Photo:
+        """The photo, with its ignored parts painted over in its median colour."""
+        photo = read_photo(self.path)
+        if not self.ignored:
+            return photo
+        mask = np.zeros(photo.pixels.shape[:2], np.uint8)
+        for shape in self.ignored:
+            cv2.fillPoly(mask, [shape.corners.round().astype(np.int32)], 1)
+        for shape in self.shapes:
+            cv2.fillPoly(mask, [shape.corners.round().astype(np.int32)], 0)
+        photo.pixels[mask > 0] = np.median(photo.pixels[::8, ::8], axis=(0, 1))
+        return photo
 
     @property
     def labels(self) -> np.ndarray:

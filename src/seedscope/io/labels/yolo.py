@@ -70,8 +70,11 @@ def class_names(folder: Folder) -> dict[int, str]:
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise file.error("not valid YAML", mark and mark.line + 1) from error
+        except RecursionError as error:
+            raise file.error("nested too deeply") from error
         if isinstance(content, dict) and (names := content.get("names")):
-            if isinstance(names, str):
+            listed = names.values() if isinstance(names, dict) else names
+            if isinstance(names, str) or not all(isinstance(name, str) for name in listed):
                 raise SeedscopeError(
                     f"{file.name}: 'names' must be a list, such as [whole, broken]."
                 )

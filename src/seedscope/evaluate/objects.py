@@ -29,7 +29,7 @@ from seedscope.evaluate.matching import (
 )
 from seedscope.io.labels.datasets import Dataset
 from seedscope.io.labels.shapes import Form, LabelledPhoto
-from seedscope.io.photos import Photo, read_photo
+from seedscope.io.photos import Photo
 from seedscope.jobs.pipeline import find, find_in
 from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.measure.shape import measure_shapes
@@ -67,7 +67,7 @@ def object_sections(
         raise UsageError("The data set's label files hold no seeds.")
     counted, ranked = [], []
     for labelled in dataset.photos:
-        photo = read_photo(labelled.path)
+        photo = labelled.read()
         counted.append(compare(photo, labelled, settings, classes))
         ranked.append(compare(photo, labelled, settings, classes, ranking.LEAST_SCORE))
         progress(len(counted), len(dataset.photos))

@@ -23,7 +23,6 @@ from seedscope.evaluate.objects import compare
 from seedscope.io.labels.datasets import Dataset, open_dataset
 from seedscope.io.labels.shapes import PLAIN_LABEL, LabelledPhoto
 from seedscope.io.labels.splitting import split
-from seedscope.io.photos import read_photo
 from seedscope.train.designs import OUR_NETWORK, Design
 from seedscope.train.export import load_network, save_model, with_labeller
 from seedscope.train.lab_photos import LabPhoto
@@ -153,7 +152,7 @@ def scores_of(
     model: Path | None, photos: Sequence[LabelledPhoto], classes: Sequence[str]
 ) -> Scores:
     settings = Settings(model=model)
-    return Scores.of([compare(read_photo(p.path), p, settings, classes) for p in photos])
+    return Scores.of([compare(p.read(), p, settings, classes) for p in photos])
 
 
 def _export(network: Network, lessons: Lessons, path: Path) -> None:

@@ -19,7 +19,6 @@ from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.search import WORKING_WIDTH_PX
 from seedscope.io.labels.shapes import Form, LabelledPhoto
-from seedscope.io.photos import read_photo
 from seedscope.measure.edges import snap
 from seedscope.simulate.canvas import GROUND, STALK
 from seedscope.simulate.scenes import SCENE_PX, Scene
@@ -89,7 +88,7 @@ class LabPhoto:
     def prepare(
         cls, photo: LabelledPhoto, detector: Detector, classes: Sequence[str], file: Path
     ) -> LabPhoto:
-        pixels = read_photo(photo.path).pixels
+        pixels = photo.read().pixels
         detection = detector.detect(pixels, least_score=_FAINTEST)
         outlines = targets_for(photo, pixels, detection.outlines, classes)
         scale = 1500 / max(photo.size)

@@ -14,7 +14,6 @@ from seedscope.detect.boxes import same_boxes
 from seedscope.detect.detection import Detector
 from seedscope.detect.labeller import COLOUR, Labeller, are_seeds, features, traits
 from seedscope.io.labels.shapes import LabelledPhoto
-from seedscope.io.photos import read_photo
 
 _SAME_BOX = 0.3
 _OTHER_LOTS = 3
@@ -37,7 +36,7 @@ class Sighting:
 
     @classmethod
     def of(cls, photo: LabelledPhoto, detector: Detector, names: Sequence[str]) -> Sighting:
-        pixels = read_photo(photo.path).pixels
+        pixels = photo.read().pixels
         found = detector.detect(pixels).outlines
         rows, columns = same_boxes(photo.boxes, boxes_round(found.points), _SAME_BOX)
         label = np.full(len(found), -1)

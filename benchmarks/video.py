@@ -26,8 +26,9 @@ from seedscope.core.outlines import Outlines, boxes_round
 from seedscope.core.outputs import Outputs
 from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
+from seedscope.io.frames import Frame
 from seedscope.io.photos import read_photo
-from seedscope.io.video import Frame, open_source
+from seedscope.io.video import open_source
 from seedscope.jobs.video import VideoCounter
 from seedscope.results.mot import MotWriter
 from seedscope.simulate.belts import Shot, belt, chute, film, save_video, sweep

@@ -7,6 +7,7 @@ import pytest
 
 from seedscope.batch.relay import ahead
 from seedscope.core.errors import SeedscopeError, UsageError
+from seedscope.io import capture
 from seedscope.io.video import open_source
 from seedscope.simulate.belts import save_video
 
@@ -74,6 +75,30 @@ def test_a_cut_off_file_gives_what_it_has_and_says_so(tmp_path):
     assert "cut off" in source.messages[0]
 
 
+@pytest.mark.parametrize("suffix", ["mkv", "mp4", "ts", "avi"])
+def test_a_zeroed_middle_is_named_and_the_rest_is_read(tmp_path, suffix):
+    noise = np.random.default_rng(0).integers(0, 256, (200, 48, 64, 3), np.uint8)
+    noise[-10:, :32] = 255
+    path = save_video(tmp_path / f"a.{suffix}", noise)
+    content, third = path.read_bytes(), path.stat().st_size // 3
+    path.write_bytes(content[:third] + bytes(third) + content[2 * third :])
+    source = open_source(path)
+    frames = list(source)
+    assert 100 < len(frames) < 160
+    assert frames[-1].pixels[:30].mean() > 240
+    [message] = source.messages
+    assert "damaged" in message
+    if suffix != "avi":
+        assert frames[-1].time_s == pytest.approx(199 / 30, abs=0.01)
+        assert any(frame.after_gap for frame in frames)
+
+
+def test_pixels_that_are_not_square_are_made_so(tmp_path):
+    header = b"YUV4MPEG2 W96 H64 F30:1 Ip A4:3 Cmono\n"
+    (tmp_path / "a.y4m").write_bytes(header + (b"FRAME\n" + bytes(96 * 64)) * 3)
+    assert {frame.pixels.shape for frame in open_source(tmp_path / "a.y4m")} == {(64, 128, 3)}
+
+
 @pytest.mark.parametrize("content", [b"", b"not a video"])
 def test_a_file_that_is_no_video_is_named(tmp_path, content):
     (tmp_path / "a.mp4").write_bytes(content)
@@ -113,11 +138,54 @@ def test_a_stream_is_live_and_keeps_its_password_to_itself(serve_frames):
     assert "lost" in source.messages[0]
 
 
-def test_a_number_opens_that_camera(tmp_path, monkeypatch):
-    opened = {2: cv2.VideoCapture(str(save_video(tmp_path / "a.mp4", numbered_frames())))}
-    monkeypatch.setattr(cv2, "VideoCapture", opened.pop)
-    source = open_source("2")
-    assert (source.name, len(list(source))) == ("camera 2", 20)
+def test_a_dropped_stream_is_taken_up_again(serve_frames):
+    frames = numbered_frames()
+    source = open_source(f"http://{serve_frames(frames[:8], later=frames[12:])}/")
+    taken = list(source)
+    assert places(taken) == [*range(8), *range(12, 20)]
+    assert [frame.number for frame in taken if frame.after_gap] == [9]
+    assert taken[8].tick - taken[7].tick > 10
+    assert "connection was lost for" in source.messages[0]
+
+
+class LinuxCamera:
+    """As OpenCV's V4L2 backend: 640 x 480 at first, and else the nearest size to the one asked."""
+
+    def __init__(self, number):
+        self.frames = 3 if number == 2 else 0
+        self.asked = {cv2.CAP_PROP_FRAME_WIDTH: 640}
+        self.set = self.asked.__setitem__
+        self.get = lambda _: -1
+        self.isOpened = self.release = lambda: True
+        self.getBackendName = lambda: "V4L2"
+
+    def read(self):
+        self.frames -= 1
+        wanted = self.asked[cv2.CAP_PROP_FRAME_WIDTH]
+        size = min([(480, 640), (720, 1280), (1080, 1920)], key=lambda hw: abs(hw[1] - wanted))
+        return self.frames >= 0, np.zeros((*size, 3), np.uint8)
+
+
+@pytest.mark.parametrize(("size_px", "shape"), [(None, (1080, 1920)), ((1280, 720), (720, 1280))])
+def test_a_camera_gives_its_full_size_unless_asked_for_another(monkeypatch, size_px, shape):
+    monkeypatch.setattr(cv2, "VideoCapture", LinuxCamera)
+    source = open_source("2", size_px=size_px)
+    assert (source.name, source.live) == ("camera 2", True)
+    assert [frame.pixels.shape[:2] for frame in source] == [shape] * 3
+
+
+def test_a_camera_that_stays_away_is_given_up(monkeypatch):
+    numbers = iter([2])
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _: LinuxCamera(next(numbers, None)))
+    monkeypatch.setattr(capture, "RECONNECT_S", 0.7)
+    source = open_source(2)
+    assert len(list(source)) == 3
+    assert "The count ends there" in source.messages[0]
+
+
+def test_srt_is_refused_by_name():
+    with pytest.raises(UsageError, match="cannot read srt://"):
+        open_source("srt://127.0.0.1:9")
 
 
 def test_a_slow_reader_of_a_live_source_gets_the_newest_frames():

@@ -13,7 +13,7 @@ from seedscope.batch.relay import ahead
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.result import Result, Summary, Table
 from seedscope.core.settings import Settings
-from seedscope.io.video import Frame, Source
+from seedscope.io.frames import Frame, FrameSource
 from seedscope.jobs.video import Seen, VideoCounter
 
 _WAITING_FRAMES = 3
@@ -45,7 +45,11 @@ class Writer(Protocol):
 
 class Pipeline:
     def __init__(
-        self, source: Source, settings: Settings, threads: int, stop: threading.Event | None = None
+        self,
+        source: FrameSource,
+        settings: Settings,
+        threads: int,
+        stop: threading.Event | None = None,
     ) -> None:
         self.source = source
         self.counter = VideoCounter(replace(settings, fps=source.fps), threads=threads)
@@ -111,7 +115,7 @@ class Pipeline:
         messages = list(self.source.messages)
         # That is how a camera's count is meant to end.
         if self._stop.is_set() and not self.source.live:
-            messages = [f"Stopped at {summary['duration_s']:.1f} s. The count ends there."]
+            messages.append(f"Stopped at {summary['duration_s']:.1f} s. The count ends there.")
         if self._odd_sized:
             messages.append(
                 f"{self._odd_sized} frames of another size than the first were left out."

@@ -15,7 +15,8 @@ from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Table
 from seedscope.core.settings import Settings
-from seedscope.io.video import Source, open_source
+from seedscope.io.frames import FrameSource
+from seedscope.io.video import open_source
 from seedscope.results.annotated import AnnotatedVideo
 from seedscope.results.folder import WAY_OUT, ResultsFolder
 from seedscope.results.mot import MotWriter
@@ -67,7 +68,7 @@ def run_video(
         ResultsFolder(out, settings, outputs, overwrite=overwrite, threads=threads) as folder,
         stop_on_signal(stop),
     ):
-        pipeline = Pipeline(open_source(source, settings.fps), settings, threads, stop)
+        pipeline = Pipeline(open_source(source, settings.fps, stop=stop), settings, threads, stop)
         name = pipeline.source.name
         _claim(folder, pipeline.source, Path(str(source)))
 
@@ -102,7 +103,7 @@ def _writers(pipeline: Pipeline, annotated: Path | None, tracks: Path | None) ->
     return writers
 
 
-def _claim(folder: ResultsFolder, source: Source, path: Path) -> None:
+def _claim(folder: ResultsFolder, source: FrameSource, path: Path) -> None:
     """A file may be counted again. What passed a camera cannot, so it is never replaced unasked."""
     out, path = folder.folder.resolve(), path.resolve()
     if path.exists() and (path == out / ANNOTATED or path.is_relative_to(out / "labels")):

@@ -130,7 +130,7 @@ def load_rules(path: Path) -> Rules:
         raise UsageError(f"Cannot read {path.name}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, OverflowError, RecursionError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise UsageError(f"{path.name} is not a valid rules file: {error}.") from error
 
 

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.errors import SeedscopeError
-from seedscope.io.video import Frame, Source
+from seedscope.io.frames import Frame, FrameSource
 from seedscope.jobs.video import Seen
 from seedscope.results.overlay import caption, draw_lines, label_colours
 
@@ -33,7 +33,7 @@ _LONGEST_PAUSE_FRAMES = 20
 class AnnotatedVideo:
     """It draws and encodes on a thread of its own. The file is made with the first frame."""
 
-    def __init__(self, path: Path, source: Source, labels: Sequence[str] = ()) -> None:
+    def __init__(self, path: Path, source: FrameSource, labels: Sequence[str] = ()) -> None:
         self._path, fps = path, source.fps
         self._ticks_a_picture = math.ceil(min(fps, 60) / MAX_FPS - 0.1) or 1
         # Film from a high-speed camera plays in slow motion.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from seedscope.core.outlines import boxes_round
-from seedscope.io.video import Frame
+from seedscope.io.frames import Frame
 from seedscope.jobs.video import Seen
 
 _DELAY_FRAMES = 48

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
+from seedscope.io.frames import Frame, FrameSource
 from seedscope.io.labels.formats import LabelFormat
-from seedscope.io.video import Frame, Source
 from seedscope.jobs.video import Seen
 from seedscope.measure.edges import snap
 
@@ -16,7 +16,7 @@ MOST_STILLS = 200
 class Stills:
     """One a second, or fewer if that spreads them over a long video. It empties the folder."""
 
-    def __init__(self, folder: Path, form: LabelFormat, source: Source) -> None:
+    def __init__(self, folder: Path, form: LabelFormat, source: FrameSource) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         self._folder, self._form, self._name = folder, form, source.name
         self._every_s = max(1, (source.length or 0) / source.fps / MOST_STILLS)

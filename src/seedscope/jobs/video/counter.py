@@ -9,8 +9,8 @@ import numpy as np
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.result import Mark, Result, Summary, Table
 from seedscope.core.settings import Settings
+from seedscope.io.frames import USUAL_FPS, Frame
 from seedscope.io.photos import Photo, read_photo
-from seedscope.io.video import USUAL_FPS, Frame
 from seedscope.jobs.video.follower import Followed, Follower
 from seedscope.jobs.video.ledger import Ledger
 from seedscope.jobs.video.lot import Lot

@@ -12,8 +12,8 @@ from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outlines import Outlines
 from seedscope.core.result import Mark
 from seedscope.core.settings import Settings
+from seedscope.io.frames import Frame
 from seedscope.io.photos import Photo
-from seedscope.io.video import Frame
 from seedscope.jobs.video.spotter import Spotter
 from seedscope.track.carrying import Thumbnail
 from seedscope.track.gates import Gate
@@ -63,7 +63,8 @@ class Follower:
         step, frames = (last.step, frame.tick - last.frame.tick) if last else (None, 1.0)
         outlines = self.spotter.outlines(frame.pixels, thumbnail, step, frames)
         step = self.tracker.update(outlines, frame.pixels, frames)
-        leapt = len(outlines) > 0 and self.tracker.views_a_frame * frames > 0.5
+        too_far = self.tracker.views_a_frame * frames > 0.5
+        leapt = too_far and len(outlines) > 0 and not frame.after_gap
         self._last, self._glided = Followed(frame, outlines, step, leapt), None
         return self._last
 

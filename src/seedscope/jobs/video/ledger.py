@@ -14,8 +14,8 @@ from seedscope.classify.labelling import is_taught_seed, local_scales
 from seedscope.core.outlines import POINTS, Kind, Outlines, boxes_round
 from seedscope.core.result import Found
 from seedscope.core.settings import Settings
+from seedscope.io.frames import Frame
 from seedscope.io.photos import Photo
-from seedscope.io.video import Frame
 from seedscope.jobs.video.rows import view_table
 from seedscope.jobs.video.seed import WHOLE_QUALITY, Seed, View
 from seedscope.measure.edges import snap

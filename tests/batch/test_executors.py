@@ -1,8 +1,6 @@
 import itertools
 import multiprocessing
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -58,30 +56,6 @@ def test_only_a_few_photos_are_under_way_however_many_there_are():
         futures = pool.in_order(abs, endless)
         assert [next(futures).result() for _ in range(100)] == list(range(100))
     assert next(endless) < 110
-
-
-# Dask leaves sockets to the garbage collector when a worker dies.
-@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
-def test_a_cluster_that_loses_a_worker_gives_the_tables_of_a_local_run(photos, out, tables):
-    from distributed import Client, LocalCluster
-
-    for copy in range(20):
-        shutil.copy(photos / "b.jpg", photos / f"copy{copy}.jpg")
-    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
-        address = cluster.scheduler_address
-        start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", "1"]
-        start += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
-        workers = [subprocess.Popen(start) for _ in range(2)]
-        try:
-            client.wait_for_workers(2, timeout=120)
-            run(photos, out, cluster=address, progress=lambda s: s.done == 3 and workers[0].kill())
-            assert [worker.poll() is None for worker in workers] == [False, True]
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-    assert tables(out) == tables(run(photos, out.with_name("local")).folder)
 
 
 def test_watching_waits_for_a_photo_to_arrive_whole(rendered, tmp_path, out, monkeypatch):

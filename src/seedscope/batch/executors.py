@@ -9,7 +9,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -23,7 +30,7 @@ Answer = TypeVar("Answer")
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # A large scan after small ones is no leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # loky would restart a worker that meets a large scan.
 }
 
 
@@ -36,22 +43,35 @@ def cores() -> int:
 @dataclass(frozen=True)
 class Pool:
     executor: Executor
-    ahead: Callable[[], int]
+    max_pending: Callable[[], int]
     """How many items may be under way. A bound keeps memory flat."""
+    worker_death: type[Exception] | None = None
+    """The error that every item of a dead worker gets, whichever of them killed it."""
 
     def in_order(
         self, work: Callable[[Item], Answer], items: Iterable[Item]
     ) -> Iterator[Future[Answer]]:
-        under_way: deque[Future[Answer]] = deque()
+        """The future of `work` on each item, in the items' order."""
+        under_way: deque[tuple[Item, Future[Answer]]] = deque()
+
+        def oldest() -> Future[Answer]:
+            item, future = under_way.popleft()
+            if self.worker_death and isinstance(future.exception(), self.worker_death):
+                # Only an item that runs alone can be blamed.
+                wait([other for _, other in under_way])
+                future = self.executor.submit(work, item)
+                wait([future])
+            return future
+
         try:
             for item in items:
-                under_way.append(self.executor.submit(work, item))
-                while len(under_way) >= self.ahead():
-                    yield under_way.popleft()
+                under_way.append((item, self.executor.submit(work, item)))
+                while len(under_way) >= self.max_pending():
+                    yield oldest()
             while under_way:
-                yield under_way.popleft()
+                yield oldest()
         finally:
-            for future in under_way:
+            for _, future in under_way:
                 future.cancel()
 
 
@@ -99,6 +119,7 @@ def _start_worker(parent: int) -> None:
 def cluster_pool(address: str) -> Iterator[Pool]:
     """Dask hands the photos of a worker that dies to another."""
     try:
+        from distributed import KilledWorker
         from distributed.client import Client, ClosedClientError
     except ModuleNotFoundError as error:
         raise missing_extra(error) from error
@@ -108,7 +129,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
     lost = RunStopped(f"The Dask scheduler at {address} no longer answers.")
 
-    def ahead() -> int:
+    def max_pending() -> int:
         # A queueing system's workers arrive one by one, so this is asked again and again.
         try:
             return 4 * max(sum(client.nthreads().values()), 2)
@@ -117,6 +138,6 @@ def cluster_pool(address: str) -> Iterator[Pool]:
 
     with client:
         try:
-            yield Pool(client.get_executor(pure=False), ahead)
+            yield Pool(client.get_executor(pure=False), max_pending, KilledWorker)
         except (CancelledError, ClosedClientError) as error:
             raise lost from error

@@ -58,6 +58,8 @@ class Task:
             message = str(error)
         elif isinstance(error, MemoryError):
             message = "Out of memory. Try again with --workers 1."
+        elif type(error).__name__ == "KilledWorker":  # Dask's, which may not be installed.
+            message = "Each worker that took this photo died. Give the workers more memory."
         else:
             message = f"Seedscope failed on this photo ({type(error).__name__}: {error})."
         return make_record(source.name, None, Result.error(message), self.outputs)

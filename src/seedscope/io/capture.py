@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from seedscope.core.errors import SeedscopeError
+from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.io.frames import USUAL_FPS, Frame, FrameSource
 
 TIMEOUT_S = 10
@@ -41,6 +41,11 @@ def connect(source: str | int, size_px: tuple[int, int] | None = None) -> cv2.Vi
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if isinstance(source, str):
+        if not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG):
+            raise UsageError(
+                "The installed OpenCV was built without FFmpeg, so it reads no video. Install "
+                "FFmpeg, and then opencv-python-headless again."
+            )
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, cv2.CAP_PROP_READ_TIMEOUT_MSEC]
         options = [value for limit in limits for value in (limit, int(1000 * TIMEOUT_S))]
         capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, options)

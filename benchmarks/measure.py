@@ -15,12 +15,12 @@ import numpy as np
 import pypdfium2
 
 from seedscope.calibrate.sheet.pdf import sheet_pdf
+from seedscope.core.flags import measurable
 from seedscope.core.outlines import Outlines
 from seedscope.core.settings import Settings
 from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo, read_photo
 from seedscope.jobs.pipeline import analyse, describe, find_in
-from seedscope.measure.traits import measurable
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import View, draw_ellipses, gauge_grid
 from seedscope.simulate.samples import render_sample

@@ -29,7 +29,7 @@ from seedscope.detect import load_detector
 from seedscope.io.frames import Frame
 from seedscope.io.photos import read_photo
 from seedscope.io.video import open_source
-from seedscope.jobs.video import VideoCounter
+from seedscope.jobs.video.counter import VideoCounter
 from seedscope.results.mot import MotWriter
 from seedscope.simulate.belts import Shot, belt, chute, film, save_video, sweep
 

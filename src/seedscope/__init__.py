@@ -15,17 +15,17 @@ if TYPE_CHECKING:
     from seedscope.core.outputs import Outputs as Outputs
     from seedscope.core.result import Result as Result
     from seedscope.core.settings import Settings as Settings
-    from seedscope.jobs.api import analyse as analyse
-    from seedscope.jobs.video import VideoCounter as VideoCounter
+    from seedscope.jobs.pipeline import analyse as analyse
+    from seedscope.jobs.video.counter import VideoCounter as VideoCounter
     from seedscope.results.saved import SavedRun as SavedRun
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "analyse": "jobs.api",
+    "analyse": "jobs.pipeline",
     "run": "batch",
     "run_video": "batch.video",
-    "VideoCounter": "jobs.video",
+    "VideoCounter": "jobs.video.counter",
     "Settings": "core.settings",
     "Outputs": "core.outputs",
     "Result": "core.result",

@@ -69,7 +69,7 @@ def test_a_run_in_which_every_photo_fails_still_has_its_files(cli, tmp_path, out
     ("options", "message"),
     [
         (["--dpi", "300", "--disc-mm", "23"], "one scale only"),
-        (["--dpi", "high"], "'high' in --dpi is not a number"),
+        (["--dpi", "high"], "--dpi must be a number above 0, not 'high'"),
         (["--region", "1,2,3"], "LEFT,TOP,RIGHT,BOTTOM"),
         (["--workers", "0"], "--workers is 1 or more"),
         (["--device", "abacus"], "abacus"),

@@ -52,6 +52,7 @@ def test_purity_counts_off_types_and_keeps_a_persons_label(taught, mixed):
     outlines = mixed.outlines[mixed.names != "hairy vetch"]
     row = np.flatnonzero(mixed.names[mixed.names != "hairy vetch"] == "flax")[0]
     outlines.label[row], outlines.confidence[row] = "weed", 1
+    outlines.by_person[row] = True
     found = Found(outlines, Scale.uniform(0.1))
     summary = describe(Photo(mixed.pixels), found, Settings(classes=taught[0])).summary
     assert (summary["main_class"], summary["count_weed"], summary["count_rye"]) == ("flax", 1, 4)

@@ -123,6 +123,7 @@ def test_chalky_discoloured_and_unhulled_kernels_are_found():
 def test_a_persons_label_and_a_class_that_names_a_kind_decide():
     sample = render({"wheat": 20})
     outlines = withheld(sample.outlines)
+    outlines.by_person[:3] = True
     outlines.label[:3], outlines.confidence[:3] = (
         ["impurity", "Broken wheat", "durum"],
         [1, 0.8, 0.9],

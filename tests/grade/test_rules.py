@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from seedscope.core.errors import UsageError
+from seedscope.jobs import JOBS
 from seedscope.jobs.rules import load_rules
 from seedscope.jobs.verdicts import grade_seeds
 
@@ -41,7 +42,13 @@ def test_a_seed_gets_the_first_grade_that_it_meets_and_none_on_a_guess(tmp_path)
         "matter": np.array(["", "", "stone", "", ""], object),
         "flags": np.array(["", "", "", "hidden", "cut;broken"], object),
     }
-    assert list(grade_seeds(rules(tmp_path), seeds)) == ["A", "B", "off-grade", "", "B"]
+    assert list(grade_seeds(rules(tmp_path), seeds, JOBS["grade"])) == [
+        "A",
+        "B",
+        "off-grade",
+        "",
+        "B",
+    ]
 
 
 @pytest.mark.parametrize(

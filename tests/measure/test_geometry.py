@@ -11,10 +11,10 @@ from scipy.spatial.distance import pdist
 from seedscope.calibrate.lens import Lens
 from seedscope.calibrate.rim import fit_rim
 from seedscope.calibrate.scale import Scale
+from seedscope.core.order import reading_order
 from seedscope.core.outlines import POINTS, Ellipses, Outlines, resample, unit_circle
 from seedscope.measure import rings
 from seedscope.measure.edges import snap
-from seedscope.measure.order import reading_order
 from seedscope.measure.sampling import inside, sample
 from seedscope.measure.shape import measure_shapes
 from seedscope.simulate.chance import rotation

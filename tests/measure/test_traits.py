@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seedscope.calibrate.scale import Scale
+from seedscope.core.flags import Flag, has_flag, set_flag
 from seedscope.core.outlines import Kind, Outlines, resample, unit_circle
 from seedscope.core.result import Found
 from seedscope.core.settings import Settings
@@ -13,7 +14,6 @@ from seedscope.io.photos import Photo
 from seedscope.jobs.seeds.analysis import describe
 from seedscope.measure.colour import to_lab
 from seedscope.measure.shape import measure_shapes
-from seedscope.measure.traits import has_flag, set_flag
 from seedscope.simulate.chance import rotation
 
 PHOTO = Photo(np.full((200, 300, 3), (205, 170, 85), np.uint8))
@@ -101,6 +101,6 @@ def test_a_photo_with_no_seeds_has_the_same_columns():
 
 def test_setting_a_flag_leaves_the_others():
     table = {"flags": np.array(["cut;broken", "", "hidden"], object)}
-    set_flag(table, "broken", np.array([False, True, True]))
+    set_flag(table, Flag.BROKEN, np.array([False, True, True]))
     assert table["flags"].tolist() == ["cut", "broken", "hidden;broken"]
-    assert has_flag(table, "cut", "hidden").tolist() == [True, False, True]
+    assert has_flag(table, Flag.CUT | Flag.HIDDEN).tolist() == [True, False, True]

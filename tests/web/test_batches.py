@@ -17,6 +17,7 @@ from django_tasks_db.models import DBTaskResult
 from openpyxl import load_workbook
 from PIL import Image
 
+from seedscope.core.messages import Message
 from seedscope.core.settings import Settings
 from seedscope.detect.loading import SHIPPED_MODEL
 from seedscope.web.batches.form import BatchForm
@@ -75,7 +76,7 @@ def test_no_export_tells_where_files_lie_on_the_server(lab, scene, finds, server
 
 def test_a_warning_names_the_photo_and_not_its_place(lab, scene, finds):
     photo = lab.upload(lab.batch(), scene().png)
-    finds(scene().outlines, messages=(f"{Photo.objects.get().original} is dim.",))
+    finds(scene().outlines, messages=(Message(f"{Photo.objects.get().original} is dim."),))
     lab.work()
     assert lab.api("get", f"photos/{photo}")["message"] == "a.png is dim."
 

@@ -8,6 +8,7 @@ import pytest
 from seedscope.calibrate.lens import Lens
 from seedscope.calibrate.scale import Scale
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.core.result import Found, Mark, Result
 from seedscope.web.photos import storage
@@ -84,7 +85,7 @@ def test_the_last_region_holds_and_an_empty_one_lifts_it():
 
 
 def test_a_known_distance_replaces_the_scale_and_what_was_said_of_it():
-    found = Found(ellipses(LEFT), messages=("No disc.", "Blurred."), scale_messages=("No disc.",))
+    found = Found(ellipses(LEFT), messages=(Message("No disc.", Cause.SCALE), Message("Blurred.")))
     found = correct(found, [Edit("scale", points=[(0, 0), (30, 40)], mm=10)])
     assert (found.scale.mm_per_px, found.messages) == (0.2, ("Blurred.",))
 

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from openpyxl import load_workbook
 
+from seedscope.core.messages import Message
 from seedscope.web.models import Analysis, Correction
 from seedscope.web.photos import analysis, storage
 
@@ -166,7 +167,7 @@ def test_a_persons_verdict_changes_the_grade(lab, scene, finds):
 def test_checking_a_photo_leads_on_to_the_most_doubtful_one(lab, analysed, scene, finds):
     sure = lab.upload(analysed.batch, scene(seed=1).png, "b.png")
     lab.work()
-    finds(scene().outlines, messages=("The photo is blurred.",))
+    finds(scene().outlines, messages=(Message("The photo is blurred."),))
     blurred = lab.upload(analysed.batch, scene(seed=2).png, "c.png")
     lab.work()
     page = lab.viewer.get(f"/batches/{analysed.batch}/").text

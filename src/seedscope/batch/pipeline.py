@@ -11,10 +11,12 @@ from typing import Protocol
 
 from seedscope.batch.relay import ahead
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Result, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame, FrameSource
-from seedscope.jobs.video import Seen, VideoCounter
+from seedscope.jobs.video.counter import VideoCounter
+from seedscope.jobs.video.seen import Seen
 
 _WAITING_FRAMES = 3
 _ROWS_EVERY_FRAMES = 30
@@ -52,7 +54,7 @@ class Pipeline:
         stop: threading.Event | None = None,
     ) -> None:
         self.source = source
-        self.counter = VideoCounter(replace(settings, fps=source.fps), threads=threads)
+        self.counter = VideoCounter(settings.changed(fps=source.fps), threads=threads)
         self.summary: Summary = {}
         self._stop = stop or threading.Event()
         self._dropped = self._odd_sized = 0
@@ -95,7 +97,7 @@ class Pipeline:
         if not result.summary["frames"]:
             raise SeedscopeError(f"Stopped before the first frame of {self.source.name}.")
         summary = result.summary | {"frames_dropped": self._dropped}
-        messages = (*self._messages(summary), *result.messages)
+        messages = (*(Message(t, Cause.SOURCE) for t in self._messages(summary)), *result.messages)
         return replace(result, summary=summary, messages=messages)
 
     def _frames(self) -> Iterator[tuple[Frame, float]]:

@@ -16,9 +16,8 @@ from seedscope.batch.task import Task
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Summary
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, check_job
 from seedscope.io.photos import read_size
-from seedscope.jobs import check_job
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.saved import SavedRun
 
@@ -62,7 +61,7 @@ def run(
     """
     settings, outputs = settings or Settings(), outputs or Outputs()
     paths = [Path(path) for path in ([photos] if isinstance(photos, str | Path) else photos)]
-    check_job(settings.job)
+    check_job(settings)
     if workers is not None and (workers < 1 or cluster):
         raise UsageError("--workers is 1 or more, and does not go with --cluster.")
     sources, notes = discover(paths)

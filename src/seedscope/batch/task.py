@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from seedscope.batch.discovery import Source
 from seedscope.core.errors import SeedscopeError, UsageError
@@ -26,8 +25,7 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
     samples = load_samples(sheet)
     if (row := samples.row_of(name, sample)) is None:
         return replace(settings, codes=True)  # Only a code can join this photo.
-    weighing: dict[str, Any] = samples.weighing(row)
-    return replace(settings, **weighing)
+    return settings.changed(**samples.weighing(row))
 
 
 @dataclass(frozen=True)

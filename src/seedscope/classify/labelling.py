@@ -7,13 +7,29 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope.core.columns import Column, Pool, Unit
 from seedscope.core.kinds import MOST_CONFIDENT, UNKNOWN, kind_of
-from seedscope.core.outlines import Ellipses, Kind, Outlines
+from seedscope.core.messages import Message
+from seedscope.core.outlines import Ellipses, Kind
 from seedscope.core.result import Found, Summary
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 
 _RECOGNISED = 0.95
+
+PER_CLASS = (
+    Column("count_{}", "The seeds of each class", pool=Pool.SUM, caption="{}"),
+    Column(
+        "percent_{}", "Their share by count", Unit.PERCENT, Pool.RATIO, "labelled", caption="{}"
+    ),
+)
+CLASS_COLUMNS = (
+    Column("main_class", "The commonest class", Unit.TEXT, Pool.DERIVED),
+    Column("purity_percent", "Its share of the seeds", Unit.PERCENT, Pool.DERIVED),
+    Column("off_types", "The other seeds, `unknown` ones included", pool=Pool.DERIVED),
+    Column("unknown", "The seeds that are unlike every taught class", pool=Pool.SUM),
+    *PER_CLASS,
+)
 
 Labels = np.ndarray | Counter[str]
 """Each seed's label, or how many seeds have each."""
@@ -26,7 +42,7 @@ def label_found(photo: Photo, found: Found, settings: Settings) -> Found:
     from seedscope.classify import load_classes
 
     model, outlines = load_classes(settings.classes), found.outlines
-    rows = outlines.label == "" if found.classified else ~stated(outlines)
+    rows = outlines.label == "" if found.classified else ~outlines.by_person
     asked = replace(found, outlines=outlines[rows])
     chances = model.probabilities(photo.pixels, asked.outlines, local_scales(asked))
     label, confidence = outlines.label.copy(), outlines.confidence.copy()
@@ -54,11 +70,6 @@ def labelled_seeds(photo: Photo, found: Found, settings: Settings) -> Found:
 def is_taught_seed(label: str, confidence: float) -> bool:
     """Whether a class model is so sure of a class of seeds that it overrules the detector."""
     return confidence > _RECOGNISED and label != UNKNOWN and kind_of(label) == Kind.SEED
-
-
-def stated(outlines: Outlines) -> np.ndarray:
-    """Mask of the objects that a person has labelled."""
-    return (outlines.label != "") & (outlines.confidence == 1)
 
 
 def local_scales(found: Found) -> np.ndarray | None:
@@ -108,15 +119,13 @@ def class_summary(labels: Labels, settings: Settings) -> Summary:
     return purity(labels) | class_shares(class_counts(labels, settings))
 
 
-def unknown_messages(labels: Labels) -> tuple[str, ...]:
+def unknown_messages(labels: Labels) -> tuple[Message, ...]:
     counts = Counter(labels)
     unknown, total = counts[UNKNOWN], counts.total()
     if unknown < max(5, total / 3):
         return ()
-    return (
-        f"{unknown} of {total} seeds are unlike every taught class. If they belong to one, "
-        "teach again with photos taken like this one.",
-    )
+    advice = "If they belong to one, teach again with photos taken like this one."
+    return (Message(f"{unknown} of {total} seeds are unlike every taught class. {advice}"),)
 
 
 def _tally(labels: Labels) -> Counter[str]:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -10,10 +9,8 @@ import typer
 from seedscope.cli import (
     evaluate,
     examples,
-    grade,
-    mix,
+    jobs,
     panicles,
-    seeds,
     serve,
     sheet,
     sowing,
@@ -22,28 +19,22 @@ from seedscope.cli import (
     video,
 )
 from seedscope.cli.frame import command
+from seedscope.core.options import FINDING, SCALE
+from seedscope.core.settings import OPTIONS, options_for
+from seedscope.jobs import JOBS
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_COMMANDS: list[Callable[..., None]] = [
-    seeds.seeds,
-    mix.mix,
-    grade.grade,
-    video.video,
-    teach.teach,
-    panicles.panicles,
-    panicles.fit_panicles,
-    sowing.replicates,
-    sowing.rate,
-    sowing.drill,
-    train.train,
-    evaluate.evaluate,
-    sheet.sheet,
-    sheet.camera,
-    examples.examples,
-    serve.serve,
-]
-for _function in _COMMANDS:
+for _job in JOBS.values():
+    _run = video.run_video_job if _job.video else jobs.run_photo_job
+    app.command(_job.name, help=_job.summary)(command(_run, options_for(_job), _job.name))
+_FINDING = {name: each for name, each in OPTIONS.items() if each.panel in (SCALE, FINDING)}
+app.command()(command(teach.teach, _FINDING))
+app.command()(command(evaluate.evaluate, _FINDING | {"classes": OPTIONS["classes"]}))
+for _function in (
+    *(train.train, panicles.fit_panicles, sowing.replicates, sowing.rate, sowing.drill),
+    *(sheet.sheet, sheet.camera, examples.examples, serve.serve),
+):
     app.command()(command(_function))
 app.add_typer(serve.server, name="server")
 

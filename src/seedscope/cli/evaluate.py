@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -6,23 +7,22 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from seedscope.cli.options import Classes, Crops, SettingsOptions, claim
+from seedscope.cli.options import claim
+from seedscope.core.settings import Settings
 from seedscope.jobs import JOBS
 
-Job = StrEnum("Job", list(JOBS))  # type: ignore[misc]
+Job = StrEnum("Job", [name for name, job in JOBS.items() if not job.video])  # type: ignore[misc]
 
 
 def evaluate(
     dataset: Annotated[
         Path, Argument(help="Labelled photos; or plain ones, with --truth, --repeats or --classes.")
     ],
-    shared: SettingsOptions,
+    settings: Settings,
     out: Annotated[
         Path | None,
         Option("-o", "--out", metavar="FOLDER", help="Also write the tables, and plots in a page."),
     ] = None,
-    classes: Classes = None,
-    crops: Crops = False,
     truth: Annotated[
         Path | None,
         Option(metavar="FILE", exists=True, help="A table of hand counts or caliper readings."),
@@ -30,7 +30,9 @@ def evaluate(
     repeats: Annotated[
         bool, Option("--repeats", help="Each folder holds several photos of one sample.")
     ] = False,
-    job: Annotated[Job, Option(help="The job that --truth and --repeats judge.")] = Job["seeds"],
+    job: Annotated[Job, Option(help="The job that --truth and --repeats judge.")] = Job[
+        Settings.job
+    ],
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the files in FOLDER.")] = False,
 ) -> None:
     """Score a model against labels, hand counts or caliper readings."""
@@ -40,7 +42,7 @@ def evaluate(
     from seedscope.results.report import render_page
     from seedscope.results.rows import write_table
 
-    settings = shared.settings(job.value, classes=classes, crops=crops)
+    settings = replace(settings, job=job.value)
     if out:
         claim(out / "evaluation.html", overwrite)
     with progress_bar(sys.stderr.isatty()) as advance:

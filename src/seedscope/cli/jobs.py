@@ -81,7 +81,7 @@ def conclude(saved: SavedRun, quiet: bool = False) -> None:
                 textwrap.shorten(note, 600, placeholder=" ... (the report has all)"), err=True
             )
         counted = sum(int(count) for count in images["count"] if count > 0)
-        where = "the video" if saved.settings.job == "video" else _photos(statuses.total())
+        where = "the video" if saved.job.video else _photos(statuses.total())
         parts = [f"{counted} counted in {where}"]
         parts += [f"{statuses['warning']} with a warning"] if statuses["warning"] else []
         parts += [f"{statuses['error']} failed"] if statuses["error"] else []

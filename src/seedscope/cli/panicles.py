@@ -4,26 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from seedscope.cli.jobs import run_photo_job
-from seedscope.cli.options import Classes, PhotoOptions, SettingsOptions, claim
-
-
-def panicles(
-    batch: PhotoOptions,
-    shared: SettingsOptions,
-    classes: Classes = None,
-    profile: Annotated[
-        Path | None,
-        Option(metavar="FILE", exists=True, help="Your own lines, from 'fit-panicles'."),
-    ] = None,
-    grey_at: Annotated[
-        tuple[int, int] | None,
-        Option(metavar="X Y", min=0, help="Correct colour by the grey card at this pixel."),
-    ] = None,
-) -> None:
-    """Count the grains of rice panicles, and measure their length, density and maturity."""
-    settings = shared.settings("panicles", classes=classes, profile=profile, grey_at=grey_at)
-    run_photo_job(batch, settings)
+from seedscope.cli.options import claim
 
 
 def fit_panicles(

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from seedscope.cli.options import Crops, SettingsOptions, claim
+from seedscope.cli.options import claim
+from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
     from seedscope.classify.teaching import Lesson
@@ -21,8 +22,7 @@ class Network(StrEnum):
 def teach(
     examples: Annotated[Path, Argument(help="Holds a folder of photos for each class.")],
     out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The file to write.")],
-    shared: SettingsOptions,
-    crops: Crops = False,
+    settings: Settings,
     fine: Annotated[
         bool | None,
         Option("--fine/--quick", help="Look closer, for subtle classes. The default with --crops."),
@@ -43,7 +43,8 @@ def teach(
         from seedscope.train.ricelcnn import RiceLcnnTrainer
 
         trainer = RiceLcnnTrainer(epochs, report=_note)
-    found = find_examples(examples, shared.settings("seeds", crops=crops), _note)
+    found = find_examples(examples, settings, _note)
+    crops = settings.crops
     fine = crops and not trainer if fine is None else fine
     _show(teaching.teach(found, out, fine=fine, trainer=trainer), out, crops)
 

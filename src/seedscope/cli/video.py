@@ -1,4 +1,4 @@
-"""seedscope video"""
+"""Run the video job from the command line, with a live count."""
 
 import re
 import sys
@@ -7,55 +7,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from seedscope.cli.grade import GradeOptions
 from seedscope.cli.jobs import conclude
-from seedscope.cli.options import (
-    Classes,
-    Out,
-    OutputOptions,
-    Overwrite,
-    Quiet,
-    Rules,
-    SettingsOptions,
-    numbers,
-)
+from seedscope.cli.options import Out, OutputOptions, Overwrite, Quiet
+from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
     from seedscope.batch.pipeline import Progress
 
 
-def video(
+def run_video_job(
     source: Annotated[
         str, Argument(help="A video, a folder of frames, a camera's number or a stream's address.")
     ],
     out: Out,
-    shared: SettingsOptions,
+    settings: Settings,
     written: OutputOptions,
-    sorting: GradeOptions,
-    line: Annotated[
-        str | None,
-        Option(metavar="X1,Y1,X2,Y2", help="Count on crossing this line: pixels, or shares of 1."),
-    ] = None,
-    classes: Classes = None,
-    grade: Annotated[
-        bool, Option("--grade", help="Sort objects into whole, broken and impurity.")
-    ] = False,
-    rules: Rules = None,
-    fps: Annotated[
-        float | None, Option(metavar="N", help="The true frame rate of a folder or slow motion.")
-    ] = None,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
 ) -> None:
-    """Count each passing seed once, in a video or live. With --region, on entering that box."""
     from seedscope.batch.video import run_video
 
-    ends = numbers(line, "--line") if line is not None else None
-    settings = shared.settings(
-        "video", line=ends, classes=classes, grading=grade, rules=rules, fps=fps, **vars(sorting)
-    )
     with _live_count(quiet) as progress:
         saved = run_video(
             source,

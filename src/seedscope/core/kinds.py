@@ -11,7 +11,7 @@ import numpy as np
 from seedscope.core.outlines import Kind, Outlines
 
 MOST_CONFIDENT = 0.9999
-"""A confidence of 1 marks a label that a person gave."""
+"""The cap on a model's confidence, so that its labels never read as certain."""
 
 UNKNOWN = "unknown"
 """The label of a seed that is unlike every taught class."""

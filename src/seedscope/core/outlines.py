@@ -7,7 +7,7 @@ Coordinates are (x, y) in pixels of the photo as a viewer shows it. The top left
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -43,6 +43,12 @@ class Outlines:
     """(N,) str objects: the class from a detector trained on a lab's labels, else empty."""
     confidence: np.ndarray
     """(N,) probability of that label, else NaN."""
+    by_person: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    """(N,) mask of the labels that a person gave. By default, none."""
+
+    def __post_init__(self) -> None:
+        if len(self.by_person) != len(self.points):
+            object.__setattr__(self, "by_person", np.zeros(len(self.points), bool))
 
     @classmethod
     def certain(
@@ -74,7 +80,7 @@ class Outlines:
         return len(self.points)
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Outlines:
-        chosen = Outlines(*(getattr(self, field.name)[rows] for field in fields(self)))
+        chosen = Outlines(*(getattr(self, each.name)[rows] for each in fields(self)))
         if known := vars(self).get("ellipses"):
             vars(chosen)["ellipses"] = Ellipses(
                 known.centre[rows], known.shape[rows], known.area[rows]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from seedscope.calibrate.scale import Scale
+from seedscope.core.messages import Message
+from seedscope.core.order import reading_order
 from seedscope.core.outlines import Kind, Outlines
-from seedscope.measure.order import reading_order
+
+if TYPE_CHECKING:
+    from seedscope.calibrate.scale import Scale
 
 Table: TypeAlias = dict[str, np.ndarray]
 """Equally long columns by name. Text is an array of str objects, and NaN is an empty cell."""
@@ -38,7 +41,7 @@ class Found:
     outlines: Outlines
     """Snapped seeds, broken pieces and foreign matter, in any order. Never a disc."""
     scale: Scale | None = None
-    messages: tuple[str, ...] = ()
+    messages: tuple[Message, ...] = ()
     stalks: np.ndarray | None = None
     """For panicles: uint8 probability of a stalk, the whole photo at a reduced size."""
     marks: tuple[Mark, ...] = ()
@@ -47,8 +50,6 @@ class Found:
     """The name in a QR code or barcode."""
     white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """Gains on linear red, green and blue, from the sheet's grey patches."""
-    scale_messages: tuple[str, ...] = ()
-    """Those of the messages that no longer hold once a person sets the scale."""
     necks: tuple[tuple[float, float], ...] = ()
     """Points that a person placed. Each replaces the neck of the nearest panicle."""
     tips: tuple[tuple[float, float], ...] = ()
@@ -73,14 +74,16 @@ class Result:
     """By file name without the suffix: "seeds", "panicles"."""
     outlines: Outlines = field(default_factory=lambda: Outlines.certain([]))
     """In the order of the seeds table."""
-    messages: tuple[str, ...] = ()
+    messages: tuple[Message, ...] = ()
     """Whole sentences. Any message makes the status a warning."""
     marks: tuple[Mark, ...] = ()
     failed: bool = False
+    totals: dict[str, float] = field(default_factory=dict)
+    """Denominators that are no columns, but that pooling needs: see `Column.over`."""
 
     @classmethod
     def error(cls, message: str) -> Result:
-        return cls(messages=(message,), failed=True)
+        return cls(messages=(Message(message),), failed=True)
 
     @property
     def status(self) -> str:

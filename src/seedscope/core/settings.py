@@ -1,136 +1,152 @@
-"""The options of a run."""
+"""The options of a run: those of every job, joined with those that each job declares."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, make_dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from seedscope.core.errors import UsageError
+from seedscope.core.job import Job
+from seedscope.core.options import FINDING, SCALE, Option, OptionError, Value, option, options_in
+from seedscope.jobs import JOBS
+
+_GROUPS = tuple(dict.fromkeys(group for job in JOBS.values() for group in job.options))
+_JobOptions: Any = make_dataclass("JobOptions", [], bases=_GROUPS, frozen=True, kw_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """All that decides a photo's result. It holds paths, never loaded models.
+class Settings(_JobOptions):
+    """All that decides a result: the `job`, and its options as keywords.
 
-    Every field is a JSON value, a tuple or a Path, so that settings can be stored with a run
-    and sent to other processes.
+    Fields are named as the options are: `--disc-mm` is `disc_mm`. An impossible value raises
+    UsageError at once, and an option of another job does so when the settings are used. Files are
+    held as paths, so that settings can be stored with a run and sent to other processes.
     """
 
     job: str = "seeds"
 
-    disc_mm: float | None = None
-    """Diameter of a coin or disc that lies beside the seeds."""
-    dpi: float | Literal["file"] | None = None
-    mm_per_px: float | None = None
-    sheet: bool = False
-    """The seeds lie on the printed sheet."""
-    camera: Path | None = None
-    """A camera profile, which corrects lens distortion."""
-    region: tuple[float, float, float, float] | None = None
-    """Left, top, right and bottom of the part to search: pixels, or shares if none is over 1."""
-    codes: bool = False
-    """Search the whole photo for a QR code or barcode, not just the likeliest places."""
+    disc_mm: float | None = option(
+        Value.NUMBER,
+        "Diameter of the coin or disc, mm",
+        "Diameter of a coin or disc in view.",
+        metavar="MM",
+        panel=SCALE,
+    )
+    dpi: float | Literal["file"] | None = option(
+        Value.NUMBER,
+        "Dots per inch",
+        "A scan's resolution, or 'file' for its tag.",
+        word="file",
+        metavar="N|file",
+        panel=SCALE,
+    )
+    mm_per_px: float | None = option(
+        Value.NUMBER, "Millimetres per pixel", "A known scale.", metavar="MM", panel=SCALE
+    )
+    sheet: bool = option(
+        Value.SWITCH, "The printed sheet", "The seeds lie on the printed sheet.", panel=SCALE
+    )
 
-    model: Path | None = None
-    """A detector, in place of the shipped one."""
-    classes: Path | None = None
-    crops: bool = False
-    """Each image is one object."""
-    device: str = "cpu"
+    camera: Path | None = option(
+        Value.FILE,
+        "Camera profile",
+        "A lens profile from 'seedscope camera'.",
+        reader="seedscope.calibrate.lens.Lens.load",
+        panel=FINDING,
+    )
+    region: tuple[float, float, float, float] | None = option(
+        Value.NUMBERS,
+        "Region",
+        "Search only this box: left, top, right and bottom, in pixels or shares of 1.",
+        valid=lambda left, top, right, bottom: 0 <= left < right and 0 <= top < bottom,
+        expected="LEFT,TOP,RIGHT,BOTTOM, such as 100,50,1900,1200",
+        example="0,0,1,1",
+        metavar="L,T,R,B",
+        panel=FINDING,
+    )
+    codes: bool = option(
+        Value.SWITCH,
+        "Search the whole photo for a QR code or barcode",
+        "Search harder for a QR code or barcode that names the sample.",
+        panel=FINDING,
+    )
+    model: Path | None = option(
+        Value.FILE,
+        "Detector",
+        "A detector in place of the shipped one.",
+        metavar="MODEL",
+        panel=FINDING,
+    )
+    device: str = option(
+        Value.TEXT, "Device", "cpu, cuda, tensorrt or coreml.", default="cpu", panel=FINDING
+    )
 
-    rules: Path | None = None
-    """Limits that give grades and alerts."""
-    weight_g: float | None = None
-    """Of all that lies in the photo, for thousand-seed weight."""
-    moisture: float | None = None
-    """Of the weighed seeds, in percent."""
-    standard_moisture: float = 14.0
-    recipe: Path | None = None
-    """For mix: each species' thousand-seed weight and target share."""
-    head_rice_ratio: float = 0.75
-    """For grade: a piece with at least this share of a whole kernel's length is head rice."""
-    kernel_length_mm: float | None = None
-    """For grade: the length of a whole kernel, where the sample cannot show it."""
-    milled: bool | None = None
-    """For grade: whether the grain is milled rice. By default its colour decides."""
-
-    profile: Path | None = None
-    """For panicles: a lab's own lines and maturity cut-offs."""
-    grey_at: tuple[float, float] | None = None
-    """For panicles: a pixel on a grey or white reference, by which colour is corrected."""
-
-    line: tuple[float, float, float, float] | None = None
-    """For video: x and y of both ends of the line that seeds count on crossing, as in `region`."""
-    grading: bool = False
-    """For video: sort objects into whole, broken and impurity, as the grade job does."""
-    fps: float | None = None
-    """For video: the true frame rate, where the source states none or a wrong one."""
+    classes: Path | None = option(
+        Value.FILE, "Classes", "Label each seed with a taught model.", metavar="MODEL"
+    )
+    rules: Path | None = option(
+        Value.FILE,
+        "Grading rules",
+        "Limits for grades and alerts, in TOML.",
+        reader="seedscope.jobs.rules.load_rules",
+    )
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value is not None and str(field.type).startswith("Path"):
-                object.__setattr__(self, field.name, Path(value))
-            elif isinstance(value, list):
-                object.__setattr__(self, field.name, tuple(value))
-        self._check_scale()
-        self._check_region()
-        self._check_amounts()
-        self._check_video()
+        for name, declared in OPTIONS.items():
+            object.__setattr__(self, name, declared.check(getattr(self, name)))
+        given = self.given()
+        if len(scales := [each.flag for each in given if each.panel == SCALE]) > 1:
+            raise UsageError(f"Give one scale only, not {' and '.join(scales)}.")
+        for each in given:
+            if each.excludes and (other := OPTIONS[each.excludes]) in given:
+                raise OptionError(each, f"does not go with a {other.title.lower()}. Give only one.")
+
+    def changed(self, **options: Any) -> Settings:
+        """A copy with other values for these options."""
+        return replace(self, **options)
+
+    def given(self) -> list[Option]:
+        """The options that differ from their defaults."""
+        return [each for name, each in OPTIONS.items() if getattr(self, name) != each.default]
 
     def to_json(self) -> dict[str, Any]:
         """Plain JSON values, from which `Settings(**values)` gives the same settings."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return {name: _plain(getattr(self, name)) for name in ("job", *OPTIONS)}
 
     def to_shared_json(self) -> dict[str, Any]:
-        """For other people's eyes: files go by name, without the folders that they lie in."""
+        """`to_json` for other people's eyes: files go by name, without their folders."""
         names = {key: value.name for key, value in vars(self).items() if isinstance(value, Path)}
         return self.to_json() | names
 
-    def _check_scale(self) -> None:
-        scales = {"--disc-mm": self.disc_mm, "--dpi": self.dpi, "--mm-per-px": self.mm_per_px}
-        given = {option: value for option, value in scales.items() if value is not None}
-        if len(given) + self.sheet > 1:
-            raise UsageError("Give one scale only: --disc-mm, --dpi, --mm-per-px or --sheet.")
-        for option, value in given.items():
-            if (option, value) == ("--dpi", "file"):
-                continue
-            if isinstance(value, str) or not 0 < value < math.inf:
-                raise UsageError(f"{option} must be a number above 0, not {value}.")
 
-    def _check_video(self) -> None:
-        if self.fps is not None and not 0 < self.fps < math.inf:
-            raise UsageError(f"--fps must be a number above 0, not {self.fps}.")
-        if (line := self.line) is None:
-            return
-        if len(line) != 4 or line[:2] == line[2:] or not all(0 <= v < math.inf for v in line):
-            raise UsageError("--line is X1,Y1,X2,Y2 of two different points, such as 0,0.5,1,0.5.")
-        if self.region is not None:
-            raise UsageError("Give --line or --region, not both.")
+COMMON_OPTIONS = {
+    name: each for name, each in options_in(Settings).items() if name not in options_in(_JobOptions)
+}
+OPTIONS = COMMON_OPTIONS | options_in(_JobOptions)
 
-    def _check_amounts(self) -> None:
-        for name in ("weight_g", "kernel_length_mm"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
-        for name in ("moisture", "standard_moisture"):
-            if (value := getattr(self, name)) is not None and not (value == 0 or 1 <= value < 100):
-                raise UsageError(
-                    f"--{name.replace('_', '-')} is a percentage such as 14, not {value}."
-                )
-        if not 0.5 < self.head_rice_ratio <= 0.9:
-            raise UsageError("--head-rice-ratio must be over 0.5 and at most 0.9.")
 
-    def _check_region(self) -> None:
-        match self.region:
-            case None:
-                return
-            case (left, top, right, bottom) if (
-                0 <= left < right < math.inf and 0 <= top < bottom < math.inf
-            ):
-                return
-        raise UsageError("--region is LEFT,TOP,RIGHT,BOTTOM, such as 100,50,1900,1200.")
+def options_for(job: Job) -> dict[str, Option]:
+    """All that a job takes, by name."""
+    own = {name: OPTIONS[name] for group in job.options for name in options_in(group)}
+    return COMMON_OPTIONS | own
+
+
+def job_of(settings: Settings) -> Job:
+    if settings.job not in JOBS:
+        raise UsageError(f"There is no job '{settings.job}'. Choose from {', '.join(JOBS)}.")
+    return JOBS[settings.job]
+
+
+def check_job(settings: Settings, *, video: bool = False) -> Job:
+    """The settings' job, if it suits the input and takes every option that is given."""
+    job = job_of(settings)
+    if job.video != video:
+        raise UsageError(f"The {job.name} job takes {job.noun}s only.")
+    for each in settings.given():
+        if each.name not in options_for(job):
+            raise OptionError(each, f"is no option of the {job.name} job.")
+    return job
 
 
 def _plain(value: Any) -> Any:

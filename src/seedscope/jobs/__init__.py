@@ -1,28 +1,9 @@
-"""The photo jobs. Each is a module with `describe(photo, found, settings) -> Result`."""
+"""The jobs. Each has a folder, whose `__init__` holds its options and its `Job` record."""
 
-from dataclasses import dataclass
+from importlib import import_module
 
-from seedscope.core.errors import UsageError
+from seedscope.core.job import Job
 
+_FOLDERS = ("seeds", "mix", "grade", "panicles", "video")
 
-@dataclass(frozen=True)
-class Job:
-    module: str
-    """Imported on first use, so that no job pays for another's libraries."""
-    stalks: bool = False
-    """Whether the job needs the detector's stalk mask."""
-    loose: bool = True
-    """Whether the seeds should lie in one layer, so that a heap deserves a message."""
-
-
-JOBS = {
-    "seeds": Job("seedscope.jobs.seeds.analysis"),
-    "mix": Job("seedscope.jobs.mix.analysis"),
-    "grade": Job("seedscope.jobs.grade.analysis", loose=False),
-    "panicles": Job("seedscope.jobs.panicles.analysis", stalks=True, loose=False),
-}
-
-
-def check_job(name: str) -> None:
-    if name not in JOBS:
-        raise UsageError(f"There is no photo job '{name}'. Choose from {', '.join(JOBS)}.")
+JOBS: dict[str, Job] = {name: import_module(f"{__name__}.{name}").JOB for name in _FOLDERS}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib import import_module
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,25 +12,38 @@ from seedscope import detect
 from seedscope.calibrate.disc import separate_discs
 from seedscope.calibrate.rim import Rim
 from seedscope.calibrate.setup import Setup, read_setup, with_disc
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Outlines
 from seedscope.core.result import Found, Mark, Result
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, check_job, job_of
 from seedscope.detect.detection import Detection, Detector
-from seedscope.io.photos import Photo
-from seedscope.jobs import JOBS
+from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.verdicts import apply_rules
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages
 from seedscope.measure.sampling import inside
 from seedscope.measure.single import outline_single
 
 
-def analyse(photo: Photo, settings: Settings, *, threads: int = 0) -> Result:
+def analyse(
+    photo: Path | str | np.ndarray | Photo, settings: Settings | None = None, *, threads: int = 0
+) -> Result:
+    """Analyse one photo, and write nothing.
+
+    `photo` is a file, or (H, W, 3) RGB pixels. `threads` limits the cores that the detector uses.
+    A photo that cannot be read raises SeedscopeError.
+    """
+    settings = settings or Settings()
+    check_job(settings)
+    photo = photo if isinstance(photo, Photo) else read_photo(photo)
     return describe(photo, find(photo, settings, threads=threads), settings)
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
-    """The result of the job that the settings name."""
-    return import_module(JOBS[settings.job].module).describe(photo, found, settings)
+    """The rows that the settings' job makes of what was found, with the rules applied."""
+    describe_as_job = job_of(settings).hooks.describe
+    assert describe_as_job, "A video is described frame by frame."
+    return apply_rules(describe_as_job(photo, found, settings), settings)
 
 
 def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
@@ -41,7 +54,7 @@ def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
     if settings.crops:
         return _refine(photo, Detection(outline_single(photo.pixels)), setup, settings)
     detector = detect.load_detector(settings.model, settings.device, threads)
-    detection = _detect(detector, photo.pixels, setup, JOBS[settings.job].stalks)
+    detection = _detect(detector, photo.pixels, setup, job_of(settings).needs_stalks)
     if settings.disc_mm and setup.region is not None:
         # The coin usually lies beside the dish that the region picks out.
         discs, _ = separate_discs(
@@ -82,16 +95,20 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         discs, outlines = separate_discs(photo.pixels, outlines, expected=bool(settings.disc_mm))
     if settings.disc_mm:
         setup = with_disc(setup, discs, settings.disc_mm)
-    if settings.job == "grade" and not settings.model:
-        from seedscope.jobs.grade.debris import with_debris
-
-        outlines = with_debris(photo.pixels, outlines, [disc.points for disc in discs])
+    job = job_of(settings)
+    if job.hooks.complete:
+        outlines = job.hooks.complete(photo.pixels, outlines, [disc.points for disc in discs])
     outlines = snap(photo.pixels, _within(outlines, setup))
 
-    messages = [*setup.scale_messages, *setup.other_messages, *detection.messages]
-    messages += picture_messages(photo.pixels, outlines)
-    if settings.job not in JOBS or JOBS[settings.job].loose:
-        messages += heap_messages(photo.pixels, outlines, detection.outlines)
+    messages = [Message(text, Cause.SCALE) for text in setup.scale_messages]
+    messages += [Message(text, Cause.SETUP) for text in setup.other_messages]
+    messages += [Message(text, Cause.DETECTOR) for text in detection.messages]
+    pictured = picture_messages(photo.pixels, outlines, job.noun)
+    messages += [Message(text, Cause.PICTURE) for text in pictured]
+    if job.single_layer:
+        cause = Cause.CROWDED if len(outlines) else Cause.NOTHING_FOUND
+        heaped = heap_messages(photo.pixels, outlines, detection.outlines)
+        messages += [Message(text, cause) for text in heaped]
     marks = [Mark(polygon, closed=True) for polygon in setup.bounds]
     if setup.disc is not None:
         marks.append(Mark(setup.disc, "scale", closed=True))
@@ -103,7 +120,6 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         tuple(marks),
         setup.sample,
         setup.white_balance,
-        setup.scale_messages,
     )
 
 

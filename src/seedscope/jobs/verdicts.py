@@ -7,22 +7,36 @@ from dataclasses import replace
 
 import numpy as np
 
+from seedscope.classify.labelling import PER_CLASS
+from seedscope.core.columns import Column, Pool, Unit
+from seedscope.core.flags import PARTLY_IN_VIEW, has_flag
+from seedscope.core.job import Job
 from seedscope.core.result import Result, Summary, Table
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, job_of
 from seedscope.jobs.rules import Rules, load_rules
-from seedscope.measure.traits import has_flag
 
-_OUTLINE_TRAITS = ("length", "width", "area", "perimeter", "rect_", "aspect", "roundness", "solid")
+SEED_GRADE = Column("grade", "The first `[[seed]]` grade whose limits it keeps", Unit.TEXT)
+SAMPLE_GRADE_COLUMNS = (
+    Column("grade_{}_percent", "Of the seeds with a grade", Unit.PERCENT, Pool.RATIO, "graded"),
+    Column("grade", "The first `[[sample]]` grade whose limits it keeps", Unit.TEXT, Pool.DERIVED),
+    Column("alerts", "The `[alerts]` limits that it breaks", Unit.TEXT, Pool.DERIVED),
+)
 
 
 def apply_rules(result: Result, settings: Settings) -> Result:
+    """The result with its grades and alerts, if the settings name a rules file."""
     if not settings.rules:
         return result
-    rules, seeds, summary = load_rules(settings.rules), result.tables["seeds"], result.summary
+    rules, seeds = load_rules(settings.rules), result.tables["seeds"]
     if rules.seed_grades:
-        seeds = seeds | {"grade": grade_seeds(rules, seeds)}
-    summary = judge_sample(rules, summary, Counter(seeds.get("grade", ())), settings)
-    return replace(result, summary=summary, tables=result.tables | {"seeds": seeds})
+        seeds = seeds | {"grade": grade_seeds(rules, seeds, job_of(settings))}
+    grades = Counter(seeds.get("grade", ()))
+    return replace(
+        result,
+        summary=judge_sample(rules, result.summary, grades, settings),
+        tables=result.tables | {"seeds": seeds},
+        totals=result.totals | {"graded": grades.total() - grades[""]},
+    )
 
 
 def judge_sample(
@@ -31,23 +45,25 @@ def judge_sample(
     """The summary with the shares of the seeds' grades, its own grade and its alerts."""
     if rules.seed_grades:
         summary = summary | grade_shares(rules, seed_grades)
-    # A detector's own classes have columns only in the photos that show them.
-    absent = {
-        column: 0
-        for column in rules.sample_columns
-        if settings.model and not settings.classes and column.startswith(("count_", "percent_"))
-    }
-    return summary | rules.judge_sample({**absent, **summary})
+    absent: Summary = {}
+    for name in rules.sample_columns:
+        column = job_of(settings).column("images", name)
+        if column and column.sparse:
+            absent[name] = "" if column.unit is Unit.TEXT else np.nan
+        elif column in PER_CLASS and settings.model and not settings.classes:
+            absent[name] = 0  # A detector's own classes have columns only where they show.
+    return summary | rules.judge_sample(absent | summary)
 
 
-def grade_seeds(rules: Rules, seeds: Table) -> np.ndarray:
+def grade_seeds(rules: Rules, seeds: Table, job: Job) -> np.ndarray:
     """Each seed's grade. One that is partly out of view is not graded by its guessed outline."""
-    guessed = has_flag(seeds, "cut", "hidden")
-    known = {
-        column: np.where(guessed, np.nan, values) if column.startswith(_OUTLINE_TRAITS) else values
-        for column, values in seeds.items()
+    guessed = has_flag(seeds, PARTLY_IN_VIEW)
+    blanked = {
+        column.name: np.where(guessed, np.nan, seeds[column.name])
+        for column in job.hooks.columns["seeds"]
+        if column.needs_whole_outline and column.name in seeds
     }
-    return rules.grade_seeds(known)
+    return rules.grade_seeds(seeds | blanked)
 
 
 def grade_shares(rules: Rules, counts: Counter[str]) -> Summary:

@@ -28,7 +28,7 @@ _PROBED = 150
 _SOME = 6
 
 
-def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
+def picture_messages(pixels: np.ndarray, outlines: Outlines, noun: str = "photo") -> list[str]:
     """What is wrong with the size, sharpness or exposure of the seeds in the picture."""
     if not len(outlines):
         return []
@@ -42,7 +42,7 @@ def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
         )
     elif _excess_blur_px(pixels, judged) > MAX_BLUR_PX:
         messages.append(
-            "The photo is blurred, so sizes are less exact and touching seeds may merge. "
+            f"The {noun} is blurred, so sizes are less exact and touching seeds may merge. "
             "Focus on the seeds and hold the camera still."
         )
     brightest = inner_pixels(pixels, judged)
@@ -54,7 +54,7 @@ def picture_messages(pixels: np.ndarray, outlines: Outlines) -> list[str]:
         )
     # Seeds on a light box are black too, and measure very well.
     elif np.median(brightest) < 30 and np.median(pixels[::97, ::97].max(axis=2)) < 30:
-        messages.append("The photo is underexposed, so edges and colours are unsure. Add light.")
+        messages.append(f"The {noun} is underexposed, so edges and colours are unsure. Add light.")
     return messages
 
 

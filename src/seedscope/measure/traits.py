@@ -1,63 +1,177 @@
-"""The table of traits that every job starts from, and its summary."""
+"""The traits of a seed, which every job's tables start from. To add one, add it to TRAITS."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from operator import attrgetter
+
 import numpy as np
 
+from seedscope.core.columns import Column, Pool, Unit
+from seedscope.core.flags import Flag, measurable, set_flag
 from seedscope.core.outlines import Kind
 from seedscope.core.result import Found, Summary, Table
 from seedscope.io.photos import Photo
 from seedscope.measure.colour import mean_colours, to_lab
 from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
-from seedscope.measure.shape import Shapes, measure_shapes
+from seedscope.measure.shape import measure_shapes
 from seedscope.measure.sharpness import length_uncertainty
 
-_SIZES = ("length", "width", "area", "perimeter", "rect_length", "rect_width")
-_COLOURS = ("red", "green", "blue", "lab_l", "lab_a", "lab_b")
-SUMMARISED = (
-    *("length_mm", "width_mm", "area_mm2", "length_px", "width_px", "area_px"),
-    *("aspect_ratio", "roundness", "lab_l", "lab_a", "lab_b"),
+
+class Seeds:
+    """A photo's seeds, with the measurements that traits share. Each array has a row a seed."""
+
+    def __init__(self, photo: Photo, found: Found) -> None:
+        self.pixels, self.outlines, scale = photo.pixels, found.outlines, found.scale
+        self.in_px = measure_shapes(self.outlines.points)
+        if scale and not scale.is_uniform:
+            self.in_mm = measure_shapes(scale.to_mm(self.outlines.points))
+        else:
+            self.in_mm = self.in_px.scaled(scale.mm_per_px if scale else np.float64(np.nan))
+        self.shape = self.in_mm if scale else self.in_px
+        """The one to take ratios from: millimetres allow for tilt and the lens."""
+        self.srgb = mean_colours(self.pixels, self.outlines, found.white_balance)
+        if photo.grey:
+            self.srgb[:] = np.nan
+        self.lab = to_lab(self.srgb)
+        self.error_px = length_uncertainty(self.pixels, self.outlines, self.in_px.tips)
+        share = self.error_px / np.maximum(self.in_px.length, 1e-9)
+        self.error_mm = self.in_mm.length * np.hypot(share, scale.relative_error if scale else 0)
+
+
+@dataclass(frozen=True)
+class Trait(Column):
+    measure: Callable[[Seeds], np.ndarray] = field(kw_only=True)
+    """With `pool=Pool.MEAN`, images.csv also gets the mean and deviation of what this gives."""
+
+
+_of_outline = partial(Trait, needs_whole_outline=True)
+_SIZES = {
+    "length": ("The outline's longest chord, without the awn", Pool.MEAN),
+    "width": ("The extent at right angles to that chord", Pool.MEAN),
+    "area": ("The area inside the outline", Pool.MEAN),
+    "perimeter": ("The length of the outline, a polygon of 64 points", Pool.NONE),
+    "rect_length": ("The long side of the enclosing rectangle of least area", Pool.NONE),
+    "rect_width": ("Its short side", Pool.NONE),
+}
+_CENTROID = "The outline's centroid, from the photo's top left corner"
+_SRGB = "Mean sRGB of the inner 85% of the seed's radius, 0 to 255; empty for a grey photo"
+
+
+def _sizes(shapes: str, of_length: Unit, of_area: Unit) -> Iterator[Trait]:
+    for size, (meaning, pool) in _SIZES.items():
+        unit = of_area if size == "area" else of_length
+        yield _of_outline(
+            size + unit.ending, meaning, unit, pool, measure=attrgetter(f"{shapes}.{size}")
+        )
+
+
+def _channels(space: str, names: tuple[str, ...], meaning: str, pool: Pool) -> Iterator[Trait]:
+    for index, name in enumerate(names):
+        yield Trait(name, meaning, pool=pool, measure=partial(_channel, space, index))
+
+
+def _channel(space: str, index: int, seeds: Seeds) -> np.ndarray:
+    return getattr(seeds, space)[:, index]
+
+
+TRAITS = (
+    Trait("x_px", _CENTROID, Unit.PX, measure=lambda seeds: seeds.outlines.ellipses.centre[:, 0]),
+    Trait("y_px", _CENTROID, Unit.PX, measure=lambda seeds: seeds.outlines.ellipses.centre[:, 1]),
+    *_sizes("in_px", Unit.PX, Unit.PX2),
+    *_sizes("in_mm", Unit.MM, Unit.MM2),
+    _of_outline(
+        "aspect_ratio",
+        "Length over width",
+        pool=Pool.MEAN,
+        measure=lambda seeds: seeds.shape.aspect_ratio,
+    ),
+    _of_outline(
+        "roundness",
+        "4π x area / perimeter²; 1 for a circle",
+        pool=Pool.MEAN,
+        measure=lambda seeds: seeds.shape.roundness,
+    ),
+    _of_outline("solidity", "Area over the convex hull's", measure=lambda s: s.shape.solidity),
+    Trait(
+        "angle_deg",
+        "Of the longest chord, anticlockwise from the horizontal, 0 to 180",
+        Unit.DEGREE,
+        measure=lambda seeds: seeds.in_px.angle_deg,
+    ),
+    _of_outline(
+        "length_uncertainty_px",
+        "One standard uncertainty, from the tips' blur, contrast and shape, and the hidden share",
+        Unit.PX,
+        measure=lambda seeds: seeds.error_px,
+    ),
+    _of_outline(
+        "length_uncertainty_mm",
+        "The same, joined with the uncertainty of the scale",
+        Unit.MM,
+        measure=lambda seeds: seeds.error_mm,
+    ),
+    *_channels("srgb", ("red", "green", "blue"), _SRGB, Pool.NONE),
+    *_channels("lab", ("lab_l", "lab_a", "lab_b"), "That colour in CIELAB under D65", Pool.MEAN),
+)
+SEED_COLUMNS = (
+    Column("seed", "Its number on the overlay, in reading order", caption="No."),
+    *TRAITS,
+    Column("score", "How sure the detector is that the object exists, 0 to 1"),
+    Column("label", "Its class, from `--classes` or a detector trained on labels", Unit.TEXT),
+    Column("confidence", "The probability of that label; 1 where a person gave it"),
+    Column("flags", "`cut` by the frame, `hidden` by over a tenth, or `broken`", Unit.TEXT),
+)
+
+_POOLED = [trait for trait in TRAITS if trait.pool is Pool.MEAN]
+_POOLED.sort(key=lambda trait: trait.unit not in (Unit.MM, Unit.MM2))
+SUMMARISED = tuple(trait.name for trait in _POOLED)
+
+
+def _statistics(trait: Trait) -> tuple[Column, Column]:
+    mean, sd, words = f"mean_{trait.name}", f"sd_{trait.name}", trait.words.lower()
+    meaning = "The mean and sample standard deviation of the `measured` seeds"
+    return (
+        Column(mean, meaning, trait.unit, Pool.MEAN, "measured", trait.name, f"Mean {words}"),
+        Column(sd, meaning, trait.unit, Pool.SD, "measured", mean, f"SD of {words}"),
+    )
+
+
+SUMMARY_COLUMNS = (
+    Column("count", "The seeds, flagged ones included", pool=Pool.SUM, caption="Seeds"),
+    Column(
+        "mm_per_px",
+        "The scale: at the reference, in the sheet's middle, or the geometric mean of two DPIs",
+        caption="Scale, mm per px",
+    ),
+    Column("sample", "The text of a QR code or barcode in view, or the sheet's name", Unit.TEXT),
+    Column("measured", "The seeds without a flag, over which the means are taken", pool=Pool.SUM),
+    *(column for trait in _POOLED for column in _statistics(trait)),
 )
 
 
 def seed_table(photo: Photo, found: Found) -> Table:
-    """The columns of seeds.csv, a row for each of `found.outlines`, in their order."""
-    outlines, scale = found.outlines, found.scale
-    count = len(outlines)
-    in_px = measure_shapes(outlines.points)
-    in_mm = None
-    if scale and scale.is_uniform:
-        in_mm = in_px.scaled(scale.mm_per_px)
-    elif scale:
-        in_mm = measure_shapes(scale.to_mm(outlines.points))
-    true_shape = in_mm or in_px
-    x, y = outlines.ellipses.centre.T
+    """The SEED_COLUMNS, with a row for each of `found.outlines`, in their order."""
+    outlines, seeds = found.outlines, Seeds(photo, found)
     table = {
-        "seed": np.arange(1, count + 1),
-        "x_px": x,
-        "y_px": y,
-        **_size_columns(in_px, "px", count),
-        **_size_columns(in_mm, "mm", count),
-        "aspect_ratio": true_shape.aspect_ratio,
-        "roundness": true_shape.roundness,
-        "solidity": true_shape.solidity,
-        "angle_deg": in_px.angle_deg,
-        **_uncertainty_columns(photo, found, in_px, in_mm),
-        **_colour_columns(photo, found),
+        "seed": np.arange(1, len(outlines) + 1),
+        **{trait.name: trait.measure(seeds) for trait in TRAITS},
         "score": outlines.score,
         "label": outlines.label.copy(),
         "confidence": outlines.confidence.copy(),
-        "flags": np.full(count, "", object),
+        "flags": np.full(len(outlines), "", object),
     }
     cut = cut_by_frame(photo.pixels, outlines)
-    set_flag(table, "cut", cut)
-    set_flag(table, "hidden", ~cut & (outlines.visible < HIDDEN_BELOW))
-    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
+    set_flag(table, Flag.CUT, cut)
+    set_flag(table, Flag.HIDDEN, ~cut & (outlines.visible < HIDDEN_BELOW))
+    set_flag(table, Flag.BROKEN, outlines.kind == Kind.BROKEN)
     return table
 
 
 def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Summary:
-    """Count, scale, and each trait's mean and standard deviation over the whole seeds.
+    """The SUMMARY_COLUMNS of a table of seeds.
 
     `rows` is a mask of the rows that count, for tables that also hold foreign matter.
     """
@@ -78,46 +192,12 @@ def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Sum
     return summary
 
 
-def measurable(table: Table) -> np.ndarray:
-    """Mask of the seeds whose size counts: whole, wholly in view and surely found."""
-    return ~has_flag(table, "cut", "hidden", "broken", "unsure")
+def size(table: Table, name: str) -> np.ndarray:
+    """Length, width or area: in millimetres if there is a scale, since those allow for tilt."""
+    in_mm = table[f"{name}_mm2" if name == "area" else f"{name}_mm"]
+    return np.maximum(in_mm if np.isfinite(in_mm).all() else table[f"{name}_px"], 1e-6)
 
 
-def has_flag(table: Table, *flags: str) -> np.ndarray:
-    """Mask of the rows that have any of the flags."""
-    cells = table["flags"].tolist()
-    matching = {cell for cell in set(cells) if not set(flags).isdisjoint(cell.split(";"))}
-    return np.array([cell in matching for cell in cells], bool)
-
-
-def set_flag(table: Table, flag: str, rows: np.ndarray) -> None:
-    """Give the flag to the rows in the mask, and take it from the others."""
-    cells = table["flags"]
-    for row in np.flatnonzero(has_flag(table, flag) != rows):
-        others = [name for name in cells[row].split(";") if name not in ("", flag)]
-        cells[row] = ";".join([*others, flag] if rows[row] else others)
-
-
-def _size_columns(shapes: Shapes | None, unit: str, count: int) -> Table:
-    return {
-        f"{size}_{unit}".replace("area_mm", "area_mm2"): (
-            getattr(shapes, size) if shapes else np.full(count, np.nan)
-        )
-        for size in _SIZES
-    }
-
-
-def _uncertainty_columns(photo: Photo, found: Found, in_px: Shapes, in_mm: Shapes | None) -> Table:
-    error_px = length_uncertainty(photo.pixels, found.outlines, in_px.tips)
-    error_mm = np.full(len(error_px), np.nan)
-    if in_mm and found.scale:
-        share = error_px / np.maximum(in_px.length, 1e-9)
-        error_mm = in_mm.length * np.hypot(share, found.scale.relative_error)
-    return {"length_uncertainty_px": error_px, "length_uncertainty_mm": error_mm}
-
-
-def _colour_columns(photo: Photo, found: Found) -> Table:
-    srgb = mean_colours(photo.pixels, found.outlines, found.white_balance)
-    if photo.grey:
-        srgb[:] = np.nan
-    return dict(zip(_COLOURS, [*srgb.T, *to_lab(srgb).T], strict=True))
+def bulk(table: Table) -> np.ndarray:
+    """Volumes up to a common factor, if each object is as thick as a fixed share of its width."""
+    return size(table, "area") * size(table, "width")

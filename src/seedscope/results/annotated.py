@@ -15,7 +15,7 @@ import numpy as np
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.io.frames import Frame, FrameSource
-from seedscope.jobs.video import Seen
+from seedscope.jobs.video.seen import Seen
 from seedscope.results.overlay import caption, draw_lines, label_colours
 
 # Encoding costs more than counting, so the video is small and shows only some of the frames.

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from seedscope.core.job import Job
 from seedscope.core.result import Table
 from seedscope.io.tables import fold, read_table
 from seedscope.results.groups import summarise_by
@@ -47,10 +48,10 @@ _RICE = [
 ]
 
 
-def traits(job: str, trait_ids: Path | None) -> list[Trait]:
+def traits(job: Job, trait_ids: Path | None) -> list[Trait]:
     """Those of the user's table, or rice's for the word "rice" and for panicles."""
     if trait_ids is None or trait_ids == Path("rice"):
-        return _RICE if trait_ids or job == "panicles" else _ANY_SEED
+        return _RICE if trait_ids or job.rice else _ANY_SEED
     table = read_table(
         trait_ids,
         {"column": [], "id": ["variable", "observationVariableDbId"]},
@@ -120,7 +121,7 @@ def _observations(
         means |= {n: dict(zip(summary["image"], v, strict=True)) for n, v in summary.items()}
 
     values = {}
-    for trait in traits(run.settings.job, trait_ids):
+    for trait in traits(run.job, trait_ids):
         by_unit = means.get(trait.column) or means.get(f"mean_{trait.column}", {})
         column = np.array([by_unit.get(unit, np.nan) for unit in units], float) * trait.factor
         if np.isfinite(column).any():

@@ -9,7 +9,7 @@ from typing import Any
 
 from seedscope.core.errors import missing_extra
 from seedscope.core.outputs import Export, Outputs
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, job_of
 from seedscope.results import breeding
 from seedscope.results.rows import write_table
 from seedscope.results.saved import SavedRun
@@ -20,7 +20,7 @@ _SHEET_ROWS = 1_048_575
 
 def check_exports(settings: Settings, outputs: Outputs) -> None:
     """Fail before the run, not after it."""
-    breeding.traits(settings.job, outputs.trait_ids)
+    breeding.traits(job_of(settings), outputs.trait_ids)
     if Export.PARQUET in outputs.exports:
         try:
             import_module("pyarrow.parquet")

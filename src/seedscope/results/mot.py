@@ -8,7 +8,7 @@ import numpy as np
 
 from seedscope.core.outlines import boxes_round
 from seedscope.io.frames import Frame
-from seedscope.jobs.video import Seen
+from seedscope.jobs.video.seen import Seen
 
 _DELAY_FRAMES = 48
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import simplejpeg
 
+from seedscope.core.flags import measurable
 from seedscope.core.outlines import fixed_point
 from seedscope.core.result import Mark, Result
-from seedscope.measure.traits import measurable
 
 Colour = tuple[int, int, int]
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import base64
 import math
 from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -29,9 +27,7 @@ _ODD_DEVIATIONS = 5
 
 def run_sections(run: SavedRun, outputs: Outputs) -> list[Section]:
     """The job's own sections, then those of every job."""
-    module = f"seedscope.jobs.{run.settings.job}.report"
-    own = import_module(module).sections(run) if find_spec(module) else []
-    return [*own, *common.sections(run, outputs.by)]
+    return [*run.job.hooks.sections(run), *common.sections(run, outputs.by)]
 
 
 def render_page(title: str, sections: list[Section]) -> str:
@@ -49,8 +45,9 @@ def render_report(run: SavedRun, sections: list[Section]) -> str:
         .render(
             title=f"{run.settings.job.capitalize()}: {run.folder.resolve().name}",
             facts=run.facts,
+            video=run.job.video,
             options=run.settings.to_shared_json(),
-            figures=common.headline(images),
+            figures=common.headline(images, run.job.noun),
             to_look_at=len(reasons),
             doubtful=[_card(run, images, row, reasons[row]) for row in list(reasons)[:_CARDS]],
             others=len(others),

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from seedscope.core.errors import UsageError
+from seedscope.core.job import Job
 from seedscope.core.result import Table
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, job_of
 from seedscope.results.rows import read_chunks
 
 FORMAT = 1
@@ -42,6 +43,10 @@ class SavedRun:
     @cached_property
     def settings(self) -> Settings:
         return Settings(**self.facts["options"])
+
+    @property
+    def job(self) -> Job:
+        return job_of(self.settings)
 
     @property
     def notes(self) -> list[str]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from seedscope.core.flags import measurable
 from seedscope.core.result import Summary, Table
 from seedscope.io.tables import fold
-from seedscope.measure.traits import measurable
 from seedscope.results import plots
 from seedscope.results.groups import as_text, summarise_by
 from seedscope.results.saved import SavedRun
@@ -20,12 +19,12 @@ _SEEDS_PLOTTED, _GROUPS_PLOTTED = 50_000, 30
 _USUAL_GROUPS = ("sample", "treatment", "variety", "genotype", "accession_name", "accession")
 
 
-def headline(images: Table) -> Summary:
+def headline(images: Table, noun: str) -> Summary:
     photos = len(images["image"])
     whole_run = summarise_by(images, "image", np.full(photos, "all", object))
     unit = _unit(images)
     figures: Summary = {
-        "Videos" if "frames" in images else "Photos": photos,
+        f"{noun.capitalize()}s": photos,
         "Counted": int(np.nansum(images["count"])),
     }
     for trait in ("length", "width"):
@@ -56,14 +55,10 @@ def sections(run: SavedRun, by: Sequence[str]) -> list[Section]:
         return []
     thinned = len(seeds["image"]) < run.facts["tables"]["seeds"]["rows"]
     basis = " The plots show an even sample of a larger run." if thinned else ""
-    labels = Counter(seeds["label"][seeds["label"] != ""])
     whole = measurable(seeds) & ~np.isin(seeds["label"], ["impurity", "broken"])
     seeds = {column: values[whole] for column, values in seeds.items()}
 
     found = [_sizes(seeds, traits, basis)] if whole.any() else []
-    if labels and run.settings.job == "seeds":
-        shares = {name: 100 * n / labels.total() for name, n in labels.most_common(_GROUPS_PLOTTED)}
-        found.append(Section("Classes", basis, plots=[plots.bars(shares, "Share by count, %")]))
     columns = {fold(column): column for column in reversed(images)}
     for name in by or _USUAL_GROUPS:
         column = columns.get(fold(name))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seedscope.io.frames import Frame, FrameSource
 from seedscope.io.labels.formats import LabelFormat
-from seedscope.jobs.video import Seen
+from seedscope.jobs.video.seen import Seen
 from seedscope.measure.edges import snap
 
 MOST_STILLS = 200

@@ -1,1 +1,49 @@
-"""Grading grain with no teaching: whole, broken or impurity, and the defects of milled rice."""
+"""The grade job: each object is whole, broken or an impurity, with no teaching."""
+
+from dataclasses import dataclass
+
+from seedscope.core.job import Hooks, Job
+from seedscope.core.options import Value, option
+from seedscope.jobs.seeds import CropOptions, WeighingOptions
+
+LABELS = WHOLE, BROKEN, IMPURITY = ("whole", "broken", "impurity")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradeOptions:
+    head_rice_ratio: float = option(
+        Value.NUMBER,
+        "Head rice from this share of a kernel",
+        "A piece this long, against a whole kernel, is head rice.",
+        default=0.75,
+        valid=lambda share: 0.5 < share <= 0.9,
+        expected="over 0.5 and at most 0.9",
+        metavar="SHARE",
+    )
+    kernel_length_mm: float | None = option(
+        Value.NUMBER,
+        "Length of a whole kernel, mm",
+        "Of a whole kernel, for samples that hold none.",
+        metavar="MM",
+    )
+    milled: bool | None = option(
+        Value.YES_NO, "Milled rice", "Is it milled rice? By default its colour decides."
+    )
+
+
+def _load() -> Hooks:
+    from seedscope.jobs.grade import analysis, columns, debris, report
+
+    return Hooks(columns.COLUMNS, analysis.describe, report.sections, debris.with_debris)
+
+
+JOB = Job(
+    "grade",
+    "Grade grain",
+    "Sort grain into whole, broken and impurity, and give the rates.",
+    _load,
+    options=(GradeOptions, CropOptions, WeighingOptions),
+    headline=("count", "broken_percent_count", "impurity_percent_count", "grade"),
+    single_layer=False,
+    labels=LABELS,
+)

@@ -1,4 +1,4 @@
-"""The grade job: each object is whole, broken or an impurity, with no teaching."""
+"""From the objects in a photo of grain to their labels and the sample's rates."""
 
 from __future__ import annotations
 
@@ -6,19 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedscope.classify.labelling import class_summary, label_found, stated, unknown_messages
+from seedscope.classify.labelling import class_summary, label_found, unknown_messages
+from seedscope.core.flags import Flag, has_flag, measurable, set_flag
 from seedscope.core.kinds import MOST_CONFIDENT, kind_of
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found, Result, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
-from seedscope.jobs.grade import rice
+from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE, rice
 from seedscope.jobs.grade.lot import Lot
-from seedscope.jobs.grade.rates import BROKEN, IMPURITY, LABELS, WHOLE, rates, tally
+from seedscope.jobs.grade.rates import denominators, masses, rates, tally
 from seedscope.jobs.grade.sorting import sort_objects
 from seedscope.jobs.grade.surface import PREFIX, surface_columns
-from seedscope.jobs.verdicts import apply_rules
-from seedscope.measure.traits import has_flag, measurable, seed_table, set_flag, summarise
+from seedscope.jobs.weighing import weigh
+from seedscope.measure.traits import seed_table, summarise
 
 _KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
 _TEXT_COLUMNS = ("class", "matter", "broken_size", "defect", "irri_size", "irri_shape")
@@ -30,7 +32,7 @@ class Graded:
     table: Table
     facts: Summary
     """What the sample was taken for."""
-    messages: tuple[str, ...] = ()
+    messages: tuple[Message, ...] = ()
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
@@ -40,7 +42,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     graded = grade_rows(rows, outlines, settings)
     table, label = graded.table, graded.table["label"]
     grains = label != IMPURITY
-    summary = summarise(table, found, grains) | rates(tally(table, outlines.visible))
+    amounts = tally(table, outlines.visible)
+    summary = summarise(table, found, grains) | rates(amounts)
     summary |= graded.facts | irri_classes(summary)
     summary |= class_summary(table["class"][grains], settings)
     kinds = np.eye(len(Kind), dtype=np.float32)[[_KINDS[name] for name in label]]
@@ -50,8 +53,9 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         replace(outlines, kinds=kinds, label=label, confidence=table["confidence"]),
         (*found.messages, *graded.messages, *unknown_messages(table["class"][grains])),
         found.marks,
+        totals=denominators(amounts) | {"labelled": int((table["class"][grains] != "").sum())},
     )
-    return apply_rules(result, settings)
+    return weigh(result, label == WHOLE, masses(table), settings)
 
 
 def irri_classes(summary: Summary) -> Summary:
@@ -69,10 +73,13 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
     table |= {name: np.empty(0) for name in _NUMBER_COLUMNS}
     if not len(outlines):
         facts: Summary = {"layout": "", "grain": "", "kernel_length_px": np.nan}
-        return Graded(table, facts | {"kernel_length_mm": np.nan}, ("No grain was found.",))
+        nothing = Message("No grain was found.", Cause.NOTHING_FOUND)
+        return Graded(table, facts | {"kernel_length_mm": np.nan}, (nothing,))
 
     in_mm = np.isfinite(rows["length_mm"]).all()
-    lot = Lot.of(rows, outlines, has_flag(rows, "cut"), has_flag(rows, "hidden"), settings.milled)
+    lot = Lot.of(
+        rows, outlines, has_flag(rows, Flag.CUT), has_flag(rows, Flag.HIDDEN), settings.milled
+    )
     given_mm = settings.kernel_length_mm if in_mm else None
     sorting = sort_objects(rows, outlines, lot, settings.head_rice_ratio, given_mm)
     table["label"] = np.array(LABELS, object)[sorting.chances.argmax(axis=1)]
@@ -81,7 +88,7 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
 
     label, ratio = table["label"], sorting.length_ratio
     grains = label != IMPURITY
-    set_flag(table, "broken", label == BROKEN)
+    set_flag(table, Flag.BROKEN, label == BROKEN)
     table["matter"] = np.where(grains, "", sorting.matter)
     table["length_ratio"] = np.where(grains & lot.clear, ratio, np.nan)
     table["broken_size"] = np.where(
@@ -106,7 +113,7 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
             "Hardly any kernels are whole, so their length is assumed from the pieces' width. "
             "For exact size classes, give a scale and --kernel-length-mm."
         )
-    return Graded(table, facts, tuple(messages))
+    return Graded(table, facts, tuple(map(Message, messages)))
 
 
 def _apply_classes(table: Table, outlines: Outlines) -> None:
@@ -120,6 +127,6 @@ def _apply_classes(table: Table, outlines: Outlines) -> None:
     meant = np.array([meaning[name] for name in names], object)
     table["label"] = np.where(meant != "", meant, table["label"])
     table["confidence"] = np.where(meant != "", confidence, table["confidence"])
-    is_class = ~(stated(outlines) & np.isin(names, LABELS))
+    is_class = ~(outlines.by_person & np.isin(names, LABELS))
     table["class"] = np.where(is_class, names, "")
     table["class_confidence"] = np.where(is_class, confidence, np.nan)

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Table
-from seedscope.jobs.grade.rates import size
 from seedscope.jobs.grade.surface import Surface
 from seedscope.measure.quality import HIDDEN_BELOW
+from seedscope.measure.traits import size
 
 _MILLED_BELOW = 0.42
 """Of `Surface.warmth`. Paddy and wheat have about twice as much."""

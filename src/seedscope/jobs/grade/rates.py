@@ -5,27 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.core.result import Summary, Table
+from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE
+from seedscope.measure.traits import bulk, size
 
-LABELS = WHOLE, BROKEN, IMPURITY = ("whole", "broken", "impurity")
 BASES = ("count", "area", "mass")
 BROKEN_SIZES = ("small", "medium", "large", "head")
 
-_DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
+DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
 """Mass against that of a grain of the same bulk. Straw and husks are mostly air."""
 _DEFECTS = ("chalky", "discoloured", "unhulled")
-_GROUPS = (*LABELS, *BROKEN_SIZES, *_DENSITY, *_DEFECTS, "milled", "chalk seen", "chalk")
+_GROUPS = (*LABELS, *BROKEN_SIZES, *DENSITY, *_DEFECTS, "milled", "chalk seen", "chalk")
 TALLY_SHAPE = (len(BASES), len(_GROUPS))
 
 
-def size(table: Table, name: str) -> np.ndarray:
-    """Length, width or area: in millimetres if there is a scale, since those allow for tilt."""
-    in_mm = table[f"{name}_mm2" if name == "area" else f"{name}_mm"]
-    return np.maximum(in_mm if np.isfinite(in_mm).all() else table[f"{name}_px"], 1e-6)
-
-
-def bulk(table: Table) -> np.ndarray:
-    """Volumes up to a common factor, if each object is as thick as a fixed share of its width."""
-    return size(table, "area") * size(table, "width")
+def masses(table: Table) -> np.ndarray:
+    """The mass of each object of a graded table, up to a common factor."""
+    return bulk(table) * np.array([DENSITY.get(matter, 1.0) for matter in table["matter"]])
 
 
 def tally(table: Table, visible: np.ndarray) -> np.ndarray:
@@ -34,19 +29,14 @@ def tally(table: Table, visible: np.ndarray) -> np.ndarray:
     members = [
         *(table["label"] == label for label in LABELS),
         *(table["broken_size"] == name for name in BROKEN_SIZES),
-        *(table["matter"] == name for name in _DENSITY),
+        *(table["matter"] == name for name in DENSITY),
         *(table["defect"] == name for name in _DEFECTS),
         table["defect"] != "",
         np.isfinite(chalk),
         np.nan_to_num(chalk) / 100,
     ]
-    density = np.array([_DENSITY.get(matter, 1.0) for matter in table["matter"]])
     # Only the part in view has area and mass, so that a bed's top layer is a fair sample.
-    amounts = [
-        np.ones(len(visible)),
-        size(table, "area") * visible,
-        bulk(table) * density * visible,
-    ]
+    amounts = [np.ones(len(visible)), size(table, "area") * visible, masses(table) * visible]
     return np.array(amounts) @ np.array(members, float).T
 
 
@@ -63,13 +53,28 @@ def rates(totals: np.ndarray) -> Summary:
     summary["head_rice_percent_mass"] = _percent(mass[WHOLE] + mass["head"], grains)
     for name in ("large", "medium", "small"):
         summary[f"{name}_broken_percent_mass"] = _percent(mass[name], grains)
-    for name in _DENSITY:
+    for name in DENSITY:
         summary[f"{name}_percent_mass"] = _percent(mass[name], grains + mass[IMPURITY])
     return summary | {
         "chalky_percent_count": _percent(count["chalky"], count["chalk seen"]),
         "chalkiness_percent_area": _percent(area["chalk"], area["chalk seen"]),
         "discoloured_percent_count": _percent(count["discoloured"], count["milled"]),
         "unhulled_percent_count": _percent(count["unhulled"], count["milled"]),
+    }
+
+
+def denominators(totals: np.ndarray) -> dict[str, float]:
+    """What `rates` divides by, for `Result.totals`. Areas and masses are in the table's unit."""
+    wholes = {
+        "grain": (WHOLE, BROKEN),
+        "object": LABELS,
+        "milled": ("milled",),
+        "chalk_judged": ("chalk seen",),
+    }
+    return {
+        f"{whole}_{basis}": float(sum(row[_GROUPS.index(group)] for group in groups))
+        for whole, groups in wholes.items()
+        for basis, row in zip(BASES, totals, strict=True)
     }
 
 

@@ -6,7 +6,8 @@ from collections import Counter
 
 import numpy as np
 
-from seedscope.jobs.grade.rates import LABELS, TALLY_SHAPE, rates
+from seedscope.jobs.grade import LABELS
+from seedscope.jobs.grade.rates import TALLY_SHAPE, rates
 from seedscope.results import plots
 from seedscope.results.groups import as_text
 from seedscope.results.saved import SavedRun

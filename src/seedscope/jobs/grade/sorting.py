@@ -14,9 +14,9 @@ from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Table
 from seedscope.jobs.grade.ends import end_widths
 from seedscope.jobs.grade.lot import Lot
-from seedscope.jobs.grade.rates import size
 from seedscope.jobs.grade.rice import is_unhulled
 from seedscope.jobs.grade.yardstick import Yardstick, break_evidence, find_yardstick
+from seedscope.measure.traits import size
 
 _BARE_WHITENESS = 0.45
 """By this much the inside of a kernel is whiter than its husk or bran."""

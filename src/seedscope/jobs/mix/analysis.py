@@ -1,4 +1,4 @@
-"""The mix job: the species in a sample, by count and by mass, against a recipe."""
+"""The species in one photo, by count and by mass."""
 
 from __future__ import annotations
 
@@ -10,29 +10,28 @@ import numpy as np
 from seedscope.classify.labelling import class_counts
 from seedscope.core.errors import UsageError
 from seedscope.core.kinds import UNKNOWN
+from seedscope.core.messages import Message
 from seedscope.core.result import Found, Result, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.mix.recipes import Recipe, load_recipe
 from seedscope.jobs.mix.shares import share_table
-from seedscope.jobs.seeds.analysis import measure_seeds
-from seedscope.jobs.verdicts import apply_rules
+from seedscope.jobs.seeds import analysis as seeds
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if not settings.classes and not (settings.model and all(found.numbered().outlines.label)):
         raise UsageError("mix needs --classes MODEL. Make one with 'seedscope teach'.")
-    result = measure_seeds(photo, found, settings)
+    result = seeds.describe(photo, found, settings)
     counts = class_counts(result.tables["seeds"]["label"], settings)
     recipe = recipe_for(counts, settings)
     shares = share_table(counts, recipe)
-    result = replace(
+    return replace(
         result,
         summary=result.summary | _recipe_summary(shares, recipe),
         tables=result.tables | {"mix": shares},
         messages=(*result.messages, *_unweighed_messages(counts, recipe)),
     )
-    return apply_rules(result, settings)
 
 
 def recipe_for(classes: Collection[str], settings: Settings) -> Recipe:
@@ -53,8 +52,9 @@ def _recipe_summary(shares: Table, recipe: Recipe) -> Summary:
     return summary
 
 
-def _unweighed_messages(counts: dict[str, int], recipe: Recipe) -> tuple[str, ...]:
+def _unweighed_messages(counts: dict[str, int], recipe: Recipe) -> tuple[Message, ...]:
     strays = [name for name, n in counts.items() if n and name not in (*recipe.tsw_g, UNKNOWN)]
     if not (strays and recipe.tsw_g):
         return ()
-    return (f"Shares by mass leave out what the recipe does not list: {', '.join(strays)}.",)
+    listed = ", ".join(strays)
+    return (Message(f"Shares by mass leave out what the recipe does not list: {listed}."),)

@@ -22,7 +22,7 @@ _VERDICTS = {
 
 
 def sections(run: SavedRun) -> list[Section]:
-    return [*_shares(run), *seeds.sections(run)]
+    return [*_shares(run), *seeds.replicates(run)]
 
 
 def _shares(run: SavedRun) -> list[Section]:

@@ -1,4 +1,4 @@
-"""The panicles job: grains, length, density and maturity of rice panicles and branches."""
+"""From the grains and stalks in a photo to a row for each panicle, branch and grain."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from seedscope.calibrate.scale import Scale
 from seedscope.classify.labelling import label_found
+from seedscope.core.flags import Flag, has_flag, measurable, set_flag
+from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Found, Mark, Result, Summary, Table, table_of
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
@@ -26,16 +28,17 @@ from seedscope.jobs.panicles.ripeness import (
     yellowness,
 )
 from seedscope.jobs.panicles.tracing import Trace, trace_plant
-from seedscope.measure.traits import has_flag, measurable, seed_table, set_flag, summarise
+from seedscope.measure.traits import seed_table, summarise
 
 CONFIDENT = 0.6
 """The detector's score from which a grain's size counts."""
 _IN_SILHOUETTE = 0.4
 """The least score of a back-lit grain: with no edge between neighbours, less is a guess."""
 _FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
-_NO_PANICLE = (
+_NO_PANICLE = Message(
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
-    "with it. For loose grains, use the seeds job."
+    "with it. For loose grains, use the seeds job.",
+    Cause.NOTHING_FOUND,
 )
 
 
@@ -49,11 +52,19 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     messages = list(found.messages)
     plants = []
     if found.stalks is None:
-        messages.append("This detector does not find stalks, so it cannot measure panicles.")
+        messages.append(
+            Message(
+                "This detector does not find stalks, so it cannot measure panicles.", Cause.DETECTOR
+            )
+        )
     elif not (plants := find_plants(photo.pixels, found.outlines, found.stalks)):
         messages.append(_NO_PANICLE)
     elif max(len(plant.rows) for plant in plants) > MOST_GRAINS:
-        messages.append(f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.")
+        messages.append(
+            Message(
+                f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.", Cause.CROWDED
+            )
+        )
         plants = []
 
     number = np.zeros(len(found.outlines), int)
@@ -66,7 +77,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if not plants:
         return Result(summary, {"seeds": seeds}, found.outlines, tuple(messages), found.marks)
 
-    rows, branches, marks = [], [], list(found.marks)
+    rows, branches, doubts, marks = [], [], [], list(found.marks)
     necks, tips = (_placed(points, plants) for points in (found.necks, found.tips))
     for index, plant in enumerate(plants, 1):
         trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
@@ -84,29 +95,29 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
                 {"panicle": index, "branch": order, **lengths, "grains_visible": len(branch.grains)}
             )
         marks += _marks(trace, f" {index}" * (len(plants) > 1))
-        if has_flag(grains, "cut").any() or _leaves_frame(trace, plant, photo):
-            messages.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
+        if has_flag(grains, Flag.CUT).any() or _leaves_frame(trace, plant, photo):
+            doubts.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
         elif plant.two_stems and not trace.detached and index not in necks:
-            messages.append(
+            doubts.append(
                 f"Panicle {index} seems to have two stems. Check its neck on the overlay, and lay "
                 "panicles apart: two that touch are taken for one."
             )
 
     summary |= _photo_totals(rows)
     if settings.classes and all(np.isnan(float(row["seed_setting_percent"])) for row in rows):
-        messages.append(
-            "No grain is labelled 'filled' or 'empty', so there is no seed-setting rate."
-        )
-    messages += colour_warnings(photo.pixels, found.outlines)
+        doubts.append("No grain is labelled 'filled' or 'empty', so there is no seed-setting rate.")
+    messages += map(Message, doubts)
+    messages += [Message(t, Cause.PICTURE) for t in colour_warnings(photo.pixels, found.outlines)]
     tables = {"seeds": seeds, "panicles": table_of(rows)}
     if branches:
         tables["branches"] = table_of(branches)
-    return Result(summary, tables, found.outlines, tuple(messages), tuple(marks))
+    totals: dict[str, float] = {"filled_or_empty": len(_filled(seeds))}
+    return Result(summary, tables, found.outlines, tuple(messages), tuple(marks), totals=totals)
 
 
 def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
     seeds = seed_table(photo, found)
-    set_flag(seeds, "unsure", seeds["score"] < CONFIDENT)
+    set_flag(seeds, Flag.UNSURE, seeds["score"] < CONFIDENT)
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
@@ -160,15 +171,19 @@ def _grain_traits(grains: Table, profile: Profile) -> Summary:
     sizes = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
     coloured = np.isfinite(grains["yellowness"])
     mean_yellowness = _mean(grains["yellowness"][coloured])
-    filled = np.array([_FILLED.get(_plain(label), np.nan) for label in grains["label"]])
     return {
         "grains_measured": int(used.sum()),
         **{f"grain_{size}": _mean(grains[size][used]) for size in sizes},
         "yellowness": mean_yellowness,
         "green_percent": 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured]),
         "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
-        "seed_setting_percent": 100 * _mean(filled[np.isfinite(filled)]),
+        "seed_setting_percent": 100 * _mean(_filled(grains)),
     }
+
+
+def _filled(grains: Table) -> np.ndarray:
+    """1 for each filled grain and 0 for each empty one. Other labels are left out."""
+    return np.array([_FILLED[name] for name in map(_plain, grains["label"]) if name in _FILLED])
 
 
 def _plain(label: str) -> str:

@@ -1,1 +1,56 @@
 """The seeds job: count and measure loose seeds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from seedscope.core.job import Hooks, Job
+from seedscope.core.options import FINDING, Value, option
+
+_WEIGHING = "Thousand-seed weight"
+_MOISTURE: dict[str, Any] = {
+    # Between 0 and 1 it was most likely meant as a fraction.
+    "valid": lambda percent: percent == 0 or 1 <= percent < 100,
+    "expected": "a percentage such as 14",
+    "metavar": "PERCENT",
+    "panel": _WEIGHING,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CropOptions:
+    crops: bool = option(
+        Value.SWITCH, "Each image is one seed", "Take each image as one object.", panel=FINDING
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeighingOptions:
+    weight_g: float | None = option(
+        Value.NUMBER,
+        "Weight of each photo's seeds, g",
+        "Weight of all that lies in each photo. A sample sheet's column may give it instead.",
+        metavar="GRAMS",
+        panel=_WEIGHING,
+    )
+    moisture: float | None = option(
+        Value.NUMBER, "Moisture, %", "Of the seeds when they were weighed.", **_MOISTURE
+    )
+    standard_moisture: float = option(
+        Value.NUMBER, "Standard moisture, %", "The one to convert to.", default=14.0, **_MOISTURE
+    )
+
+
+def _load() -> Hooks:
+    from seedscope.jobs.seeds import analysis, report
+
+    return Hooks(analysis.COLUMNS, analysis.describe, report.sections)
+
+
+JOB = Job(
+    "seeds",
+    "Count and measure",
+    "Count and measure loose seeds.",
+    _load,
+    options=(CropOptions, WeighingOptions),
+    headline=(*Job.headline, "tsw_g", "purity_percent"),
+)

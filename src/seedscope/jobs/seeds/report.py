@@ -1,16 +1,32 @@
-"""The replicate check, for samples that were weighed and photographed in several lots."""
+"""The report on loose seeds: the replicate check of their weight, and their classes."""
 
 from __future__ import annotations
+
+from collections import Counter
 
 import numpy as np
 
 from seedscope.measure.sowing import check_replicates
+from seedscope.results import plots
 from seedscope.results.groups import as_text
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
 
+_SEEDS_PLOTTED, _CLASSES_PLOTTED = 50_000, 30
+
 
 def sections(run: SavedRun) -> list[Section]:
+    return [*replicates(run), *_classes(run)]
+
+
+def _classes(run: SavedRun) -> list[Section]:
+    labels = Counter(filter(None, run.table("seeds", ["label"], _SEEDS_PLOTTED).get("label", ())))
+    shares = {name: 100 * n / labels.total() for name, n in labels.most_common(_CLASSES_PLOTTED)}
+    return [Section("Classes", plots=[plots.bars(shares, "Share by count, %")])] if labels else []
+
+
+def replicates(run: SavedRun) -> list[Section]:
+    """Whether the weighings of each sample's photos agree."""
     images = run.table("images", ["sample", "tsw_g"])
     if not {"sample", "tsw_g"} <= images.keys():
         return []

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.messages import Message
 from seedscope.core.result import Mark, Result, Summary, Table
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, check_job
 from seedscope.io.frames import USUAL_FPS, Frame
 from seedscope.io.photos import Photo, read_photo
 from seedscope.jobs.video.follower import Followed, Follower
@@ -30,6 +31,7 @@ class VideoCounter:
 
     def __init__(self, settings: Settings | None = None, *, threads: int = 0) -> None:
         self.settings = settings = replace(settings or Settings(), job="video")
+        check_job(settings, video=True)
         self._threads, self._fps = threads, settings.fps or USUAL_FPS
         self._station = Station(settings, threads)
         self._ledger, self._lot = Ledger(settings), Lot(settings)
@@ -99,7 +101,12 @@ class VideoCounter:
         self.end_tracks()
         tables = {"seeds": self._rows(), "rate": self._lot.rate(self.duration_s)}
         summary = self.summary() | {"frames": self._frames, "duration_s": self.duration_s}
-        return Result(summary, tables, messages=tuple(self._messages()), marks=self._marks)
+        return Result(
+            summary,
+            tables,
+            messages=tuple(m if isinstance(m, Message) else Message(m) for m in self._messages()),
+            marks=self._marks,
+        )
 
     def end_tracks(self) -> dict[int, int]:
         """A step of `finish`. It returns the last frame's late `confirmed`."""

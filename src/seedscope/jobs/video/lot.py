@@ -8,16 +8,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from seedscope.classify.labelling import class_summary, unknown_messages
+from seedscope.core.flags import measurable
 from seedscope.core.result import Found, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.jobs.grade import rates
 from seedscope.jobs.grade.analysis import grade_rows, irri_classes
 from seedscope.jobs.rules import load_rules
 from seedscope.jobs.verdicts import grade_seeds, judge_sample
+from seedscope.jobs.video import JOB
 from seedscope.jobs.video.rows import Rows, rows_of
 from seedscope.jobs.video.seed import Seed
 from seedscope.jobs.video.totals import Moments, Rate
-from seedscope.measure.traits import SUMMARISED, measurable, summarise
+from seedscope.measure.traits import SUMMARISED, summarise
 
 _YARDSTICK_ROWS = 200
 """Grading compares a piece with the grains round it: in a video, with these that went before."""
@@ -52,7 +54,7 @@ class Lot:
         table = self._graded(rows) if self._settings.grading else rows.table
         table["seed"] = self._rows + 1 + np.arange(len(seeds))
         if self._rules and self._rules.seed_grades:
-            table["grade"] = grade_seeds(self._rules, table)
+            table["grade"] = grade_seeds(self._rules, table, JOB)
             self._grades.update(table["grade"])
         counted = (table["label"] != rates.IMPURITY) | (not self._settings.grading)
         measured = counted & measurable(table)

@@ -9,13 +9,14 @@ from functools import cache
 import numpy as np
 
 from seedscope.calibrate.scale import Scale
+from seedscope.core.flags import Flag, set_flag
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found, Table
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.grade.surface import surface_columns
 from seedscope.jobs.video.seed import Seed
-from seedscope.measure.traits import seed_table, set_flag
+from seedscope.measure.traits import seed_table
 
 _OWN_COLUMNS = {
     "frame": int,
@@ -64,7 +65,7 @@ def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> R
         label=table["label"].copy(),
         confidence=table["confidence"].copy(),
     ).as_seeds(Kind.DISC)
-    set_flag(table, "broken", outlines.kind == Kind.BROKEN)
+    set_flag(table, Flag.BROKEN, outlines.kind == Kind.BROKEN)
     return Rows(table, outlines)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from seedscope import detect
 from seedscope.calibrate.scale import Scale
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found
 from seedscope.core.settings import Settings
@@ -34,8 +35,8 @@ class Station:
         self.found = Found(Outlines.certain([]))
         """The scale, white balance and sample name that now hold. It has no outlines."""
         self._waited = self._wait = self._checks_with_seeds = 0
-        self._complaints: Counter[str] = Counter()
-        self._last_complaints: tuple[str, ...] = ()
+        self._complaints: Counter[Message] = Counter()
+        self._last_complaints: tuple[Message, ...] = ()
         self._differed = False
         self._change = ""
 
@@ -69,13 +70,12 @@ class Station:
         return self._scale_in_view and not self.found.scale
 
     @property
-    def messages(self) -> list[str]:
+    def messages(self) -> list[Message]:
         """What most of the checks complained of, and any change of scale."""
         usual = [text for text, n in self._complaints.items() if n > self._checks_with_seeds / 2]
         if not self._checks_with_seeds:
-            usual = [text for text in self._last_complaints if not text.startswith("No seeds")]
-        said = [text.replace("The photo is", "The video is") for text in usual]
-        return [*said, self._change] if self._change else said
+            usual = [text for text in self._last_complaints if text.cause != Cause.NOTHING_FOUND]
+        return [*usual, Message(self._change, Cause.SCALE)] if self._change else usual
 
     def _take_scale(self, found: Found, time_s: float) -> None:
         old, new = self.found.scale, found.scale

@@ -12,8 +12,8 @@ from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Cast, Coalesce, NullIf
 from django.http import QueryDict
 
+from seedscope.core.flags import measurable
 from seedscope.core.result import Table
-from seedscope.measure.traits import measurable
 from seedscope.results import plots
 from seedscope.results.groups import summarise_by
 from seedscope.web.common.wording import title

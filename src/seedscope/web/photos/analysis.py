@@ -20,6 +20,7 @@ import seedscope
 from seedscope.batch.task import settings_for
 from seedscope.classify.labelling import label_found
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.messages import Message
 from seedscope.core.result import Found, Result
 from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
@@ -149,7 +150,8 @@ def _describe(
 
 
 def _reworded(photo: Photo, result: Result) -> Result:
-    return replace(result, messages=tuple(_as_uploaded(photo, text) for text in result.messages))
+    messages = (Message(_as_uploaded(photo, text), text.cause) for text in result.messages)
+    return replace(result, messages=tuple(messages))
 
 
 def _settings_of(photo: Photo, sample: str) -> Settings:

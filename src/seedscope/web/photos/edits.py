@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 
 from seedscope.calibrate.scale import Scale
 from seedscope.core.kinds import kind_of
+from seedscope.core.messages import Cause
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found, Mark
 
@@ -141,6 +142,7 @@ def _label(outlines: Outlines, rows: np.ndarray, label: str) -> None:
     if kind in (Kind.BROKEN, Kind.FOREIGN) or label == "whole":
         outlines.kinds[rows] = np.eye(len(Kind))[kind]
     outlines.label[rows], outlines.confidence[rows] = label, 1.0
+    outlines.by_person[rows] = True
 
 
 def _with_scale(found: Found, edit: Edit) -> Found:
@@ -149,7 +151,7 @@ def _with_scale(found: Found, edit: Edit) -> Found:
         found,
         scale=Scale.uniform(mm_per_px(edit)),
         marks=(*(other for other in found.marks if other.text != "scale"), mark),
-        messages=tuple(text for text in found.messages if text not in found.scale_messages),
+        messages=tuple(text for text in found.messages if text.cause != Cause.SCALE),
         classified=False,  # Size is one of the things that tell classes apart.
     )
 

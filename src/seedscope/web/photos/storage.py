@@ -17,10 +17,11 @@ import safetensors.numpy
 from seedscope.calibrate.lens import Lens
 from seedscope.calibrate.scale import Scale
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Outlines
 from seedscope.core.result import Found, Mark, Result
 
-VERSION = 1
+VERSION = 2
 _TYPES: dict[str, Any] = {t.__name__: t for t in (Found, Result, Outlines, Mark, Scale, Lens)}
 
 
@@ -33,6 +34,8 @@ def pack(value: Found | Result) -> bytes:
         if isinstance(part, np.ndarray):
             arrays[name := str(len(arrays))] = np.ascontiguousarray(part)
             return {"array": name}
+        if isinstance(part, Message):
+            return {"message": [str(part), part.cause]}
         if isinstance(part, dict):
             return {"dict": {key: plain(item) for key, item in part.items()}}
         if isinstance(part, tuple | list):
@@ -60,12 +63,25 @@ def unpack(content: bytes) -> Any:
         [(kind, inner)] = part.items()
         if kind == "texts":
             return np.array(inner, object)
+        if kind == "message":
+            return Message(*inner)
         if kind == "array":
             return arrays[inner]
         values = {key: rich(item) for key, item in inner.items()}
         if kind == "dict":
             return values
+        if about["version"] == 1:
+            values |= _since_version_1(values)
         known = values.keys() & {field.name for field in fields(_TYPES[kind])}
         return _TYPES[kind](**{name: values[name] for name in known})
 
     return rich(about["value"])
+
+
+def _since_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 listed messages on the scale apart, and marked a person's label by a 1."""
+    if "confidence" in old:
+        return {"by_person": old["confidence"] == 1}
+    causes = dict.fromkeys(old.get("messages", ()), Cause.ANALYSIS)
+    causes |= dict.fromkeys(causes.keys() & old.get("scale_messages", ()), Cause.SCALE)
+    return {"messages": tuple(Message(*pair) for pair in causes.items())}

@@ -117,7 +117,7 @@ def _result(photo: Photo, outlines: bool) -> dict[str, Any]:
             for name, table in result.tables.items()
         },
         "places": _cells(places_of(result.outlines), 2),
-        "doubt": _cells(seed_doubts(seeds), 2),
+        "doubt": _cells(seed_doubts(seeds, result.outlines.by_person), 2),
         "corrections": [_correction(correction) for correction in log],
         "outlines": base64.b64encode(points).decode(),
         "size_px": photo.size_px,

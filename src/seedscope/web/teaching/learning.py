@@ -12,7 +12,7 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from seedscope.batch.lots import typical_of_lot
-from seedscope.classify.labelling import local_scales, stated
+from seedscope.classify.labelling import local_scales
 from seedscope.classify.teaching import Examples, teach
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
@@ -65,7 +65,7 @@ def _examples(photos: QuerySet, by_sample: bool, report: Report) -> Iterator[Exa
     """Never a model's own predictions: only people's labels, and the names of pure lots."""
     for done, photo in enumerate(photos):
         picture, found = analysis.read(photo), analysis.found_in(photo)
-        labelled = stated(found.outlines)
+        labelled = found.outlines.by_person
         outlines = found.outlines[labelled]
         if by_sample and (name := _lot_of(photo)):
             lot = found.outlines[~labelled]

@@ -1,0 +1,54 @@
+"""The columns of the grade job. `rates.denominators` gives what each share is pooled `over`."""
+
+from functools import partial
+
+from seedscope.core.columns import Column, Pool, Unit
+from seedscope.jobs.grade.rates import BASES, DENSITY
+from seedscope.jobs.seeds import analysis as seeds
+
+_text = partial(Column, unit=Unit.TEXT)
+
+
+def _share(part: str, basis: str, whole: str, meaning: str) -> Column:
+    name, over = f"{part}_percent_{basis}", f"{whole}_{basis}"
+    caption = f"{part} by {basis}".replace("_", " ").capitalize()
+    return Column(name, meaning, Unit.PERCENT, Pool.RATIO, over, caption=caption)
+
+
+SEEDS = (
+    _text("class", "The taught class, as `label` holds `whole`, `broken` or `impurity`"),
+    Column("class_confidence", "Its probability"),
+    _text("matter", "For an impurity, a guess from its shape: `stone`, `straw`, `husk` or `dust`"),
+    Column("length_ratio", "Its length against a whole kernel's", needs_whole_outline=True),
+    _text("broken_size", "For a broken grain: `head`, `large`, `medium` or `small`"),
+    _text("defect", "For milled rice: `unhulled`, `discoloured`, `chalky` (half of it) or `none`"),
+    Column("chalk_percent", "The share that is whiter than the lot's clear kernels", Unit.PERCENT),
+    _text("irri_size", "`short` to 5.5 mm, `medium` to 6.6, `long` to 7.5, `extra long`"),
+    _text("irri_shape", "Length / width: `round` under 1.1, `bold` to 2, `medium` to 3, `slender`"),
+)
+IMAGES = (
+    *(
+        Column(name, "Counts. `count` leaves out impurities", pool=Pool.SUM)
+        for name in ("whole", "broken", "impurities")
+    ),
+    *(_share("broken", basis, "grain", "Of the grains") for basis in BASES),
+    *(_share("impurity", basis, "object", "Of all objects") for basis in BASES),
+    *(_share(matter, "mass", "object", "The parts of the impurities' share") for matter in DENSITY),
+    *(
+        _share(part, "mass", "grain", "Of the grains; they add up to 100")
+        for part in ("head_rice", "large_broken", "medium_broken", "small_broken")
+    ),
+    _share("chalky", "count", "chalk_judged", "Of the milled grains whose chalk can be judged"),
+    _share("chalkiness", "area", "chalk_judged", "Chalk as a share of those grains' area"),
+    _share("discoloured", "count", "milled", "Of the grains, for milled rice"),
+    _share("unhulled", "count", "milled", "Of the grains, for milled rice"),
+    *Column.sizes("kernel_length", "The length of a whole kernel", pool=Pool.MEAN, over="count"),
+    _text("irri_size", "The classes of the mean whole kernel", pool=Pool.DERIVED),
+    _text("irri_shape", "The classes of the mean whole kernel", pool=Pool.DERIVED),
+    _text("layout", "What the sample was taken for: `spread` or `bed`"),
+    _text("grain", "Likewise: `milled` or `not milled`"),
+)
+COLUMNS = {
+    "seeds": (*seeds.COLUMNS["seeds"], *SEEDS),
+    "images": (*seeds.COLUMNS["images"], *IMAGES),
+}

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.simulate.canvas import Light
-from seedscope.simulate.chance import Rng, clouds, log_uniform, rotation, sometimes
+from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, rotation, sometimes
 
 
 def random_light(rng: Rng, back_lit: bool = False) -> Light:
@@ -16,7 +16,7 @@ def random_light(rng: Rng, back_lit: bool = False) -> Light:
         )
     heading = rotation(rng.uniform(0, 2 * np.pi))[:, 0]
     if rng.random() < 0.25:  # a window: half of each seed is dark, and so is its long shadow
-        x, y = heading * rng.uniform(0.7, 1.7)
+        x, y = heading * rng.uniform(0.7, 2.1)
         return Light(
             direction=(float(x), float(y)),
             shading=rng.uniform(0.5, 0.95),
@@ -24,6 +24,7 @@ def random_light(rng: Rng, back_lit: bool = False) -> Light:
             softness=log_uniform(rng, 0.2, 1),
             occlusion=rng.uniform(0.4, 0.95),
             gain=rng.uniform(0.7, 1),
+            sharpness=log_uniform(rng, 8, 120),
         )
     x, y = heading * rng.uniform(0, 1.2) ** 1.5
     # Diffuse light, and seeds that glow from within, leave almost no relief to go by.
@@ -34,7 +35,9 @@ def random_light(rng: Rng, back_lit: bool = False) -> Light:
         shadow=sometimes(rng, 0.75, 0.1, 0.75) * relief**0.5,
         softness=log_uniform(rng, 0.15, 1.2),
         occlusion=rng.uniform(0, 0.7) * relief**0.5,
-        sharpness=log_uniform(rng, 8, 120),
+        sharpness=log_uniform(rng, 8, 160),
+        second_lamp=(rng.normal(0, 0.8), rng.normal(0, 0.8)) if rng.random() < 0.25 else None,
+        bounce=sometimes(rng, 0.35, 0.1, 0.9),
     )
 
 
@@ -56,8 +59,8 @@ def random_photograph(scene: np.ndarray, rng: Rng, seed_width_px: float) -> np.n
     light = 1 + rng.uniform(0, 0.12) * clouds(rng, shape, shape[0] * rng.uniform(0.5, 1.5))
     if rng.random() < 0.15:
         edge = clouds(rng, shape, shape[0] * 0.7) * log_uniform(rng, 2, 40)
-        light *= 1 - rng.uniform(0.15, 0.55) * np.clip(edge, 0, 1)
-    exposure = log_uniform(rng, 0.3, 1.5) if rng.random() < 0.3 else rng.uniform(0.9, 1.1)
+        light *= 1 - rng.uniform(0.15, 0.65) * np.clip(edge, 0, 1)
+    exposure = log_uniform(rng, 0.22, 1.6) if rng.random() < 0.3 else rng.uniform(0.9, 1.1)
     balance = (exposure * rng.normal(1, 0.04, 3)).astype(np.float32)
     scene = scene * cv2.merge([light * gain for gain in balance])
     if rng.random() < 0.3:  # a phone squeezes its highlights
@@ -70,9 +73,15 @@ def random_photograph(scene: np.ndarray, rng: Rng, seed_width_px: float) -> np.n
         cv2.line(streak, start, end, 1.0)
         scene = cv2.filter2D(scene, -1, streak / streak.sum())
     blur = sometimes(rng, 0.3, 0.3, 0.5 + seed_width_px * 0.08)
-    if not blur and rng.random() < 0.5:
+    if rng.random() < 0.09:  # out of focus, all over or towards one side
+        soft = cv2.GaussianBlur(scene, (0, 0), max(seed_width_px * rng.uniform(0.06, 0.2), 0.5))
+        scene = blend(scene, soft, 1 + clouds(rng, shape, shape[0]) * rng.integers(2))
+    elif not blur and rng.random() < 0.5:
         amount = rng.uniform(0.2, 1.2)
         soft = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.7, 1.6))
         scene = cv2.addWeighted(scene, 1 + amount, soft, -amount, 0)
+    if rng.random() < 0.15:  # a small sensor's blotches of false colour
+        strength = log_uniform(rng, 0.003, 0.02) * min(exposure, 1)
+        scene = scene + strength * cv2.merge([clouds(rng, shape, 3) for _ in range(3)])
     quality = int(rng.integers(50, 90)) if rng.random() < 0.3 else 97
     return photograph(scene, rng, blur, log_uniform(rng, 0.001, 0.025) * min(exposure, 1), quality)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope.core.outlines import Kind, Outlines, fixed_point
+from seedscope.simulate.blanks import Sprite
 from seedscope.simulate.chance import rotation
-from seedscope.simulate.sprites import Sprite
 
-GROUND, STALK = -1, -2
-"""Owners of the pixels where no object shows."""
+GROUND, STALK, HAIR = -1, -2, -3
+"""Owners of the pixels where no object's body shows."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Light:
     """The larger, the smaller the highlights."""
     gain: float = 1.0
     """Brightness of the objects. On a light box it is near 0."""
+    second_lamp: tuple[float, float] | None = None
+    """Towards a lamp that adds a second highlight."""
+    bounce: float = 0.0
+    """How much of the ground's colour the objects' flanks take on."""
 
 
 class Canvas:
@@ -38,7 +42,7 @@ class Canvas:
         self.ground = np.asarray(ground, np.float32)
         self.shape: tuple[int, int] = (ground.shape[0], ground.shape[1])
         self.owner = np.full(self.shape, GROUND, np.int32)
-        """The number of the object that shows at each pixel, or GROUND or STALK."""
+        """The number of the object that shows at each pixel, or GROUND, STALK or HAIR."""
         self._paint = np.zeros((*self.shape, 4), np.float32)
         self._relief = np.zeros((*self.shape, 4), np.float32)
         self._outlines: list[np.ndarray] = []
@@ -82,7 +86,11 @@ class Canvas:
                 relief[..., 2] = relief[..., 2] + paint[..., 3] * lift_px
             gain = np.full(4, sprite.opacity, np.float32)
             gain[:3] *= np.asarray(tint, np.float32)
-            self._cover(window, paint * gain, relief, paint[..., 3], len(self) - 1)
+            claim = paint[..., 3]
+            if sprite.body is not None:
+                self.owner[window][claim > 0.6] = HAIR
+                claim = cv2.warpAffine(sprite.body, matrix, size)
+            self._cover(window, paint * gain, relief, claim, len(self) - 1)
         return len(self) - 1
 
     def stalk(
@@ -122,12 +130,18 @@ class Canvas:
         normal_z = np.sqrt(np.maximum(1 - normal_x**2 - normal_y**2, 0))
         towards_lamp = normal_x * light.direction[0] + normal_y * light.direction[1]
         diffuse = 1 + light.shading * (np.maximum(towards_lamp + normal_z, 0) - 0.9)
-        lamp = float(np.hypot(1, np.hypot(*light.direction)))
-        halfway = (towards_lamp + normal_z * (1 + lamp)) / (2 * lamp * (1 + lamp)) ** 0.5
-        highlight = gloss * np.exp(np.maximum((halfway - 1) * light.sharpness, -20))
+        highlight = np.zeros_like(gloss)
+        for x, y in filter(None, (light.direction, light.second_lamp)):
+            lamp = float(np.hypot(1, np.hypot(x, y)))
+            halfway = normal_x * x + normal_y * y + normal_z * (1 + lamp)
+            halfway /= (2 * lamp * (1 + lamp)) ** 0.5
+            highlight += gloss * np.exp(np.maximum((halfway - 1) * light.sharpness, -20))
         lit = self._unshadowed(height, coverage, light)
         on_objects = diffuse * lit * light.gain
         on_ground = (1 - coverage) * lit
+        if light.bounce:
+            flank = light.bounce * (1 - normal_z)
+            on_objects, on_ground = on_objects * (1 - flank), on_ground + flank * coverage * lit
         highlight *= lit * light.gain
         planes = zip(colour, cv2.split(self.ground), strict=True)
         return cv2.merge([top * on_objects + highlight + low * on_ground for top, low in planes])

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Ellipses, Kind
+from seedscope.simulate.blanks import Blank, Sprite
 from seedscope.simulate.chance import Rng, log_uniform, rotation
 from seedscope.simulate.pouring import Lot
-from seedscope.simulate.sprites import Blank, Sprite
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Cutout:
     width_px: float
 
     @classmethod
-    def of(cls, photo: np.ndarray, outline: np.ndarray, most_width_px: float = 72) -> Cutout:
+    def of(cls, photo: np.ndarray, outline: np.ndarray, most_width_px: float = 160) -> Cutout:
         ellipse = Ellipses.of(outline[None])
         x, y = np.linalg.eigh(ellipse.shape[0])[1][:, 1]
         turn = rotation(-np.arctan2(y, x))

@@ -22,9 +22,11 @@ Shape = tuple[int, int]
 
 
 def surface_colour(rng: Rng) -> np.ndarray:
-    family = pick(rng, {"white": 3, "black": 3, "grey": 2, "blue": 1, "any": 2})
+    family = pick(rng, {"white": 3, "black": 3, "grey": 2, "blue": 1, "any": 1.5, "vivid": 1.5})
     if family == "any":
         return any_colour(rng)
+    if family == "vivid":
+        return hsv(rng.choice([0, 0.35, 0.6, rng.random()]), *rng.uniform((0.75, 0.45), 1))
     if family == "blue":
         return hsv(rng.uniform(0.52, 0.68), rng.uniform(0.25, 0.85), rng.uniform(0.35, 0.95))
     low, high = {"white": (0.72, 1), "black": (0, 0.2), "grey": (0.2, 0.72)}[family]
@@ -32,7 +34,7 @@ def surface_colour(rng: Rng) -> np.ndarray:
 
 
 def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
-    """Paper, cloth, rubber, wood or concrete, with a texture too fine or faint to be seeds."""
+    """Paper, cloth, rubber, wood, concrete or soil, with a texture too fine or faint to be seeds."""
     texture = log_uniform(rng, 0.002, 0.04) * clouds(rng, shape, log_uniform(rng, 20, 200))
     sort = pick(
         rng,
@@ -44,6 +46,7 @@ def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) ->
             "streaked": 1,
             "ruled": 1,
             "rough": 1.5,
+            "gritty": 1.2,
         },
     )
     if sort == "grainy":
@@ -51,6 +54,13 @@ def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) ->
         texture += log_uniform(rng, 0.008, 0.12) * clouds(rng, shape, cell)
     elif sort == "rough":
         texture += log_uniform(rng, 0.015, 0.1) * _fractal(shape, rng)
+    elif sort == "gritty":  # sand, soil, cork or speckled stone
+        texture += log_uniform(rng, 0.01, 0.06) * _fractal(shape, rng)
+        for _ in range(rng.integers(1, 4)):
+            cell = max(1.0, seed_px * log_uniform(rng, 0.08, 0.35))
+            specks = clouds(rng, shape, cell) + 0.5 * clouds(rng, shape, cell / 2)
+            strength = rng.uniform(0.1, 0.45) * (1 if rng.random() > colour.mean() * 1.6 else -1)
+            texture += strength * np.clip((specks - rng.uniform(1, 2.6)) * 3, 0, 1)
     elif sort == "streaked":
         texture += log_uniform(rng, 0.01, 0.08) * _streaks(shape, rng)
     elif sort != "smooth":

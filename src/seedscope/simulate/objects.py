@@ -1,4 +1,4 @@
-"""Sprites of what lies among seeds: stones, straw, husks, discs and coins."""
+"""Sprites of what lies among seeds: stones, straw, husks, discs, coins and caps."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Kind, unit_circle
+from seedscope.simulate.blanks import Blank, Sprite
 from seedscope.simulate.chance import Rng, any_colour, blend, clouds, hsv, log_uniform, pick
 from seedscope.simulate.species import Species, as_colour
-from seedscope.simulate.sprites import Blank, Sprite, seed_sprite
+from seedscope.simulate.sprites import seed_sprite
 
 
 def stone_sprite(width_px: float, rng: Rng) -> Sprite:
@@ -61,11 +62,62 @@ def husk_sprite(width_px: float, rng: Rng) -> Sprite:
     return replace(seed_sprite(hull, width_px, rng), kind=Kind.FOREIGN)
 
 
+def clod_sprite(width_px: float, rng: Rng) -> Sprite:
+    """A crumb of soil or a rough, dark stone."""
+    colour = hsv(rng.uniform(0, 0.12), rng.uniform(0, 0.65), log_uniform(rng, 0.04, 0.6))
+    clod = Species(
+        rng.uniform(1, 1.7), 1, as_colour(colour), facets=rng.random(), teeth=rng.uniform(0.05, 0.14),
+        lumps=rng.uniform(0.04, 0.12), roughness=rng.uniform(0.15, 0.5), mottle=0.2,
+        gloss=rng.uniform(0, 0.4), plumpness=0.6,
+    )  # fmt: skip
+    return replace(seed_sprite(clod, width_px, rng), kind=Kind.FOREIGN)
+
+
+def flake_sprite(width_px: float, rng: Rng) -> Sprite:
+    """A torn scrap of chaff, bran or leaf: flat, thin and ragged."""
+    flake = Species(
+        log_uniform(rng, 1, 5), 1, as_colour(_straw_colour(rng)), (1.1, rng.uniform(0.3, 1.2)),
+        taper=rng.uniform(0, 0.6), curl=rng.uniform(0, 1.5), facets=1, teeth=rng.uniform(0.05, 0.2),
+        lumps=0.13, plumpness=0.1, ribs=rng.uniform(0, 0.3), mottle=0.15, opacity=rng.uniform(0.5, 1),
+    )  # fmt: skip
+    return replace(seed_sprite(flake, width_px, rng), kind=Kind.FOREIGN)
+
+
+_SEED_WIDTHS = {
+    stone_sprite: (0.25, 2.2),
+    clod_sprite: (0.25, 2),
+    straw_sprite: (0.2, 1.6),
+    husk_sprite: (0.5, 1.4),
+    flake_sprite: (0.25, 1.4),
+}
+
+
 def foreign_sprite(seed_width_px: float, rng: Rng) -> Sprite:
     """Any foreign matter, of a size that passes a sieve with the seeds."""
-    make = pick(rng, {stone_sprite: 4, straw_sprite: 3, husk_sprite: 1.5})
-    low, high = {stone_sprite: (0.35, 2.2), straw_sprite: (0.3, 1), husk_sprite: (0.6, 1.4)}[make]
-    return make(max(1.5, seed_width_px * rng.uniform(low, high)), rng)
+    make = pick(rng, dict(zip(_SEED_WIDTHS, (2.5, 2, 3, 1.5, 2), strict=True)))
+    return make(max(1.5, seed_width_px * rng.uniform(*_SEED_WIDTHS[make])), rng)
+
+
+def cap_sprite(diameter_px: float, rng: Rng) -> Sprite:
+    """A printed bottle cap, token or sticker, perhaps with a ribbed skirt."""
+    blank = Blank(unit_circle(128) * diameter_px / 2)
+    radius = np.hypot(blank.x, blank.y) / np.float32(diameter_px / 2)
+    base = hsv(rng.random(), rng.choice([0, 0.7, 1]), rng.uniform(0.2, 1))
+    ink = any_colour(rng) if rng.random() < 0.3 else np.full(3, float(base.mean() < 0.6))
+    print_ = np.zeros((96, 96), np.uint8)
+    for row in rng.permutation([58, 32, 80])[: rng.integers(1, 4)].tolist():
+        word = "".join(rng.choice(list("aceoprstCFPS1025"), rng.integers(1, 7)))
+        size, font = (1 if row == 58 else 0.4) * 3.6 / (len(word) + 1.5), int(rng.integers(8))
+        left = 48 - cv2.getTextSize(word, font, size, 2)[0][0] // 2
+        cv2.putText(print_, word, (left, row), font, size, 255, int(rng.integers(1, 4)))
+    if rng.random() < 0.4:
+        cv2.circle(print_, (48, 48), int(rng.integers(25, 43)), 255, int(rng.integers(1, 5)))
+    share = cv2.resize(print_, blank.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+    skirt = (radius > rng.uniform(0.82, 1.1)) * rng.uniform(0.1, 0.5)
+    ribs = 1 + 0.5 * np.cos(np.arctan2(blank.y, blank.x) * rng.choice([21, 60]))
+    face = blend(base, ink, share * (radius < 0.9)) * (1 - skirt * ribs)[..., None]
+    height = np.clip((1 - radius) * 10, 0, 1) * diameter_px * log_uniform(rng, 0.005, 0.2)
+    return blank.finish(face, height, rng.uniform(0, 0.3), Kind.DISC)
 
 
 def disc_sprite(diameter_px: float, rng: Rng, colour: np.ndarray | None = None) -> Sprite:

@@ -101,8 +101,8 @@ def lay_panicle(canvas: Canvas, plan: Plan, look: Look, rng: Rng, sprites: int =
 def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float, back_lit: bool = False) -> None:
     """Draw what a window shows of any panicle or detached branch with grains this wide."""
     # Nobody could count a tight panicle from its silhouette.
-    kinds = {"spread": 14} if back_lit else {"spread": 2, "normal": 3, "dense": 1.3}
-    kind = pick(rng, {"loose": 5, "branch": 1.5, **kinds})
+    kinds = {"spread": 14, "normal": 1} if back_lit else {"spread": 2, "normal": 4, "dense": 3}
+    kind = pick(rng, {"loose": 5, "branch": 2.2, **kinds})
     if kind == "branch":
         plan = plan_branch(rng)
     else:
@@ -112,7 +112,7 @@ def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float, back_lit: bool =
         habit = replace(habit, spacing=spacing, give=give, stagger=stagger)
         plan = plan_panicle(rng, replace(habit, crinkle=habit.crinkle * 1.8))
     places = {"stem": plan.stalks[0].path, "rachis": plan.axis, "grains": plan.grain_base}
-    focus = rng.choice(places[pick(rng, {"stem": 2, "rachis": 1, "grains": 6})])
+    focus = rng.choice(places[pick(rng, {"stem": 1.5, "rachis": 1, "grains": 8})])
     turn = width_px * np.exp(2j * np.pi * rng.random())
     x, y = rng.uniform(0.25, 0.75, 2) * canvas.shape[::-1]
     look = replace(Look.random(rng), edge_on=rng.uniform(0.3, 0.85))
@@ -126,6 +126,7 @@ def lay_panicle_part(canvas: Canvas, rng: Rng, width_px: float, back_lit: bool =
             stalk_colour=as_colour(np.array([0.4, 0.5, 0.8]) * rng.uniform(0.5, 1.5)),
             tint=as_colour(rng.uniform((1.4, 0.9, 0.2), (1.6, 1.3, 0.8))),
             opacity=rng.uniform(0.88, 1),
+            unevenness=rng.uniform(0.05, 0.45),
         )
     lay_panicle(canvas, plan.moved(turn, complex(x, y) - focus * turn), look, rng)
 

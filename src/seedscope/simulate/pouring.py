@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seedscope.simulate.blanks import Sprite
 from seedscope.simulate.canvas import GROUND, Canvas
-from seedscope.simulate.chance import Rng, rotation
+from seedscope.simulate.chance import Rng, clouds, log_uniform, rotation, sometimes
 from seedscope.simulate.species import Species
-from seedscope.simulate.sprites import Sprite, seed_sprite
+from seedscope.simulate.sprites import seed_sprite
 
 _SLIDE = np.linspace(0.1, 1.5, 56)[:, None]
 """Distances that are tried from a neighbour, in shares of both objects' reach."""
@@ -43,12 +44,14 @@ def pour(
     *,
     touching: float = 0.5,
     overlap: float = 0.0,
+    crossing: float = 0.0,
     where: np.ndarray | None = None,
 ) -> list[int]:
     """Lay one object from each of `lots` in turn, and return the indices of those that fitted.
 
     A share `touching` of them slides up against an earlier one, and may cover `overlap` of its
-    own area; at 1 they pile up freely. `where` is an (H, W) mask that their centres stay in.
+    own area; at 1 they pile up freely. A share `crossing` falls across the one before it.
+    `where` is an (H, W) mask that their centres stay in.
     """
     height, width = canvas.shape
     allowed = np.ones(canvas.shape, bool) if where is None else where.astype(bool)
@@ -62,10 +65,19 @@ def pour(
         scale[1] *= 1 if rng.random() < 0.5 else -1
         reach = float(np.abs(sprite.outline).max() * scale[0])
         body = np.vstack([sprite.outline[::3] * 0.97, sprite.outline[::8] * 0.55, [[0, 0]]]) * scale
+        if sprite.body is not None:  # hairs and awns keep neighbours off, too
+            hairs = np.argwhere(sprite.paint[..., 3] - sprite.body > 0.3)[:, ::-1]
+            hairs = hairs[:: len(hairs) // 16 + 1] - np.array(sprite.body.shape[::-1]) / 2
+            body = np.vstack([hairs * scale, body])
         limit = overlap if overlap >= 1 else overlap * rng.random() ** 2
         for _ in range(4):
             angle = rng.uniform(0, 2 * np.pi)
-            if laid and rng.random() < touching:
+            if crossing and len(laid) % 2 and rng.random() < 2 * crossing:
+                anchor, its_angle, its_reach = laid[-1]
+                angle, limit = its_angle + rng.uniform(0.4, np.pi - 0.4), 0.5
+                along = rng.uniform(-0.6, 0.6, (6, 2)) * rng.random() ** 0.5 * (its_reach, reach)
+                centres = anchor + along @ [rotation(its_angle)[:, 0], rotation(angle)[:, 0]]
+            elif laid and rng.random() < touching:
                 anchor, its_angle, its_reach = laid[rng.integers(len(laid))]
                 heading = rng.uniform(0, 2 * np.pi)
                 if rng.random() < 0.45:
@@ -96,6 +108,28 @@ def pour(
                 fitted.append(index)
                 break
     return fitted
+
+
+def fill_bed(canvas: Canvas, lots: Sequence[Lot], rng: Rng, where: np.ndarray) -> None:
+    """Pile objects deep, as in a tray or an auger. Neighbours settle side by side."""
+    spots = np.argwhere(where[::2, ::2])[:, ::-1] * 2
+    if not len(spots):
+        return
+    size = np.ptp(lots[0].sprites[0].outline, axis=0)
+    grain = clouds(rng, canvas.shape, size[0] * log_uniform(rng, 1, 4)) * 1.3
+    disorder, gloom = log_uniform(rng, 0.3, 2), sometimes(rng, 0.8, 0.05, 0.6)
+    relief = rng.uniform(0.5, 2.5) * float(lots[0].sprites[0].relief[..., 2].max())
+    for index, lot in enumerate(lots):
+        # Each rolls to the lowest of a few places, so that the top is nearly one layer.
+        tried = spots[rng.integers(len(spots), size=4)]
+        x, y = tried[canvas.owner[tried[:, 1], tried[:, 0]].argmin()]
+        angle = grain[y, x] + rng.normal(0, disorder) + np.pi * rng.integers(2)
+        jitter = np.clip(rng.standard_normal(7), -2.5, 2.5)
+        scale = np.exp(lot.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
+        scale *= (1 - 0.15 * rng.random() ** 3, rng.choice([-1, 1]) * rng.uniform(0.85, 1.05))
+        level = index / len(lots)
+        tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]) - gloom * (1 - level))
+        canvas.place(lot.any_sprite(rng), (x, y) + rng.random(2), angle, scale, tint, level * relief)
 
 
 def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:

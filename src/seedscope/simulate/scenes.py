@@ -10,20 +10,31 @@ import numpy as np
 
 from seedscope.core.outlines import Outlines
 from seedscope.simulate.camera import random_light, random_photograph
-from seedscope.simulate.canvas import Canvas
+from seedscope.simulate.canvas import Canvas, Light
 from seedscope.simulate.chance import Rng, clouds, log_uniform, pick, sometimes
 from seedscope.simulate.clutter import add_clutter, frame
 from seedscope.simulate.cutouts import Cutouts
+from seedscope.simulate.field import foliage, hand_before
 from seedscope.simulate.grounds import busy_surface, plain_surface, surface_colour
-from seedscope.simulate.objects import disc_sprite, foreign_sprite
+from seedscope.simulate.invented import plain, random_species, random_variety, seed_colour
+from seedscope.simulate.objects import cap_sprite, disc_sprite, foreign_sprite
 from seedscope.simulate.panicles import lay_panicle_part
-from seedscope.simulate.pouring import Lot, line_up, pour
-from seedscope.simulate.species import Species, as_colour, random_species, seed_colour
+from seedscope.simulate.pouring import Lot, fill_bed, line_up, pour
+from seedscope.simulate.species import Species, as_colour
 
 SCENE_PX = 256
-_WIDTHS_PX = {(0.8, 1.5): 2, (1.5, 3.5): 5, (3.5, 9): 10, (9, 20): 66, (20, 44): 14, (44, 130): 3}
+_WIDTHS_PX = {
+    (0.8, 1.5): 1.5,
+    (1.5, 3.5): 4,
+    (3.5, 9): 11,
+    (9, 20): 60,
+    (20, 44): 16,
+    (44, 130): 5,
+    (130, 380): 2.5,
+}
 """Seed widths and their weights. The extremes teach the network to ask for another scale."""
 _MOST_OBJECTS = 420
+_LAYOUTS = {"few": 2.5, "scattered": 3.5, "clumped": 4, "packed": 2.5, "piled": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,46 +43,118 @@ class Scene:
     """(H, W, 3) uint8 RGB."""
     outlines: Outlines
     owner: np.ndarray
-    """(H, W) the row in `outlines` that shows at each pixel, or GROUND or STALK."""
+    """(H, W) the row in `outlines` that shows at each pixel, or GROUND, STALK or HAIR."""
 
 
-def random_scene(seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE_PX) -> Scene:
-    """The same seed and cut-outs always give the same scene."""
+@dataclass(frozen=True)
+class _Stage:
+    """What every subject is drawn with."""
+
+    side: int
+    seed_px: float
+    """The width of a typical seed."""
+    cutouts: Cutouts | None
+    rng: Rng
+
+
+def random_scene(
+    seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE_PX, subject: str | None = None
+) -> Scene:
+    """A scene of "seeds", a "bed", a "panicle" or "nothing". The same arguments give the same one."""
     rng = np.random.default_rng(seed)
+    subject = subject or pick(rng, {"seeds": 68, "bed": 7, "panicle": 18, "nothing": 7})
     width_px = log_uniform(rng, *pick(rng, _WIDTHS_PX))
+    if subject != "seeds" and width_px > 30:
+        width_px = log_uniform(rng, 9, 30)
     # Photos reach the network shrunk, with edges crisper than a rendering at that size has.
     zoom = 1.5 if width_px < 20 and rng.random() < 0.6 else 1.0
-    side, seed_px = round(size_px * zoom), width_px * zoom
-    subject = pick(rng, {"seeds": 70, "panicle": 16, "nothing": 10})
-    back_lit = rng.random() < 0.1
-    species = random_species(rng)
-    if species.aspect > 3:
-        seed_px = min(seed_px, side * 0.8 / species.aspect)
-    lots = _lots(species, seed_px, cutouts, rng) if subject == "seeds" else {}
-    colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(lots), rng)
-    if subject == "panicle":
-        back_lit, seed_px = rng.random() < 0.2, min(seed_px, 30 * zoom)
-        if back_lit or rng.random() < 0.45:
-            colour = np.full(3, rng.uniform(0.55, 1.05) if back_lit else rng.uniform(0, 0.15))
-    ground, free = _ground((side, side), colour, seed_px, cutouts, subject == "nothing", rng)
-    canvas = Canvas(ground)
-    if rng.random() < 0.3:
-        diameter = max(seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.1, 7), 12)
-        if subject != "seeds":
-            diameter = log_uniform(rng, 12, 80) * zoom
-        canvas.place(disc_sprite(min(diameter, side * 0.9), rng), rng.uniform(0.05, 0.95, 2) * side)
-    if subject == "seeds" and rng.random() < 0.1:
-        line_up(canvas, next(iter(lots)), rng, free)
-    elif subject == "seeds":
-        _pour_sample(canvas, lots, free, rng)
-    elif subject == "panicle":
-        for _ in range(1 + (rng.random() < 0.25)):
-            lay_panicle_part(canvas, rng, seed_px, back_lit)
-    scene = canvas.render(random_light(rng, back_lit))
-    scene = cv2.resize(scene, (size_px, size_px), interpolation=cv2.INTER_AREA)
+    stage = _Stage(round(size_px * zoom), width_px * zoom, cutouts, rng)
+    canvas, light = _SUBJECTS[subject](stage)
+    scene = cv2.resize(canvas.render(light), (size_px, size_px), interpolation=cv2.INTER_AREA)
     owner = cv2.resize(canvas.owner, (size_px, size_px), interpolation=cv2.INTER_NEAREST_EXACT)
     pixels = random_photograph(scene, rng, min(width_px, 30))
-    return Scene(pixels, canvas.truth().moved(size_px / side), owner)
+    return Scene(pixels, canvas.truth().moved(size_px / stage.side), owner)
+
+
+def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
+    rng, back_lit = stage.rng, stage.rng.random() < 0.11
+    species = random_species(rng)
+    if species.aspect > 2.5:
+        stage = replace(stage, seed_px=min(stage.seed_px, stage.side * 1.3 / species.aspect))
+    lots = _lots(species, stage)
+    colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(lots), rng)
+    canvas, free = _ground(colour, stage)
+    if stage.seed_px < 70 and rng.random() < 0.22:
+        _drop_disc(canvas, stage.seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.3, 7), rng)
+    if stage.seed_px < 70 and rng.random() < 0.1 + 0.1 * back_lit:
+        line_up(canvas, next(iter(lots)), rng, free)
+        return canvas, random_light(rng, back_lit)
+    layout = pick(rng, _LAYOUTS | {"packed": 7} if back_lit else _LAYOUTS)
+    if species.hair or species.tuft or stage.seed_px > 70:
+        layout = pick(rng, {"scattered": 3, "clumped": 1})
+    (low, high), touching, overlap = {
+        "few": ((0.003, 0.05), sometimes(rng, 0.6, 0, 0.6), 0.05),
+        "scattered": ((0.03, 0.25), sometimes(rng, 0.7, 0, 0.5), 0.08),
+        "clumped": ((0.05, 0.4), rng.uniform(0.6, 0.97), rng.uniform(0, 0.25)),
+        "packed": ((0.4, 0.9), 0.92, rng.uniform(0.03, 0.25)),
+        "piled": ((0.1, 0.7), rng.uniform(0.5, 0.95), rng.uniform(0.3, 0.8)),
+    }[layout]
+    queue, free = _queue(lots, free, log_uniform(rng, low, high), rng)
+    crossing = sometimes(rng, 0.4 * (species.aspect > 2.4), 0.03, 0.5)
+    pour(canvas, queue, rng, touching=touching, overlap=overlap, crossing=crossing, where=free)
+    return canvas, random_light(rng, back_lit)
+
+
+def _bed(stage: _Stage) -> tuple[Canvas, Light]:
+    rng = stage.rng
+    crop = pick(rng, {"milled rice": 4, "paddy": 3, "wheat": 2.5, "": 3})
+    species = random_variety(rng, crop) if crop else random_species(rng)
+    if rng.random() < 0.5:
+        species = replace(plain(species, rng), opacity=min(species.opacity, rng.uniform(0.85, 1.1)))
+    lots = _lots(replace(species, hair=0, tuft=0), stage, rarity=0.3)
+    queue, free = _queue(lots, np.ones((stage.side,) * 2, bool), rng.uniform(1.3, 2.2), rng)
+    canvas, _ = _ground(surface_colour(rng), stage)
+    # Through the gaps shows more grain, in the dark.
+    paint = next(iter(lots)).sprites[0].paint.sum(axis=(0, 1))
+    below = 1 + 0.2 * clouds(rng, free.shape, max(stage.seed_px, 2))[..., None]
+    inner = cv2.erode(free.view(np.uint8), np.ones((int(stage.seed_px) + 1,) * 2, np.uint8)) > 0
+    canvas.ground[inner] = (below * paint[:3] / paint[3] * rng.uniform(0.15, 0.85))[inner]
+    fill_bed(canvas, queue, rng, free)
+    light = random_light(rng)
+    return canvas, replace(light, occlusion=max(light.occlusion, rng.uniform(0.08, 0.5)), bounce=0)
+
+
+def _panicle(stage: _Stage) -> tuple[Canvas, Light]:
+    rng, shape = stage.rng, (stage.side, stage.side)
+    setting = pick(rng, {"any": 3, "cloth": 3.5, "light box": 2.5, "field": 1.7})
+    if setting == "field":
+        ground = foliage(shape, stage.seed_px, rng)
+        canvas = Canvas(hand_before(ground, stage.seed_px, rng) if rng.random() < 0.8 else ground)
+    else:
+        grey = rng.uniform(0.55, 1.05) if setting == "light box" else rng.uniform(0, 0.15)
+        canvas, _ = _ground(surface_colour(rng) if setting == "any" else np.full(3, grey), stage)
+    if rng.random() < 0.2:
+        _drop_disc(canvas, log_uniform(rng, 12, 110), rng)
+    for _ in range(1 + (rng.random() < 0.35)):
+        lay_panicle_part(canvas, rng, stage.seed_px, setting == "light box")
+    return canvas, random_light(rng, setting == "light box")
+
+
+def _nothing(stage: _Stage) -> tuple[Canvas, Light]:
+    rng = stage.rng
+    canvas, _ = _ground(surface_colour(rng), stage, empty=True)
+    if rng.random() < 0.35:
+        _drop_disc(canvas, log_uniform(rng, 12, 110), rng)
+    return canvas, random_light(rng)
+
+
+_SUBJECTS = {"seeds": _loose_seeds, "bed": _bed, "panicle": _panicle, "nothing": _nothing}
+
+
+def _drop_disc(canvas: Canvas, diameter_px: float, rng: Rng) -> None:
+    make, side = cap_sprite if rng.random() < 0.35 else disc_sprite, canvas.shape[0]
+    sprite = make(float(np.clip(diameter_px, 12, side * 0.9)), rng)
+    canvas.place(sprite, rng.uniform(0.05, 0.95, 2) * side, rng.uniform(0, 7))
 
 
 def _contrasting(lots: Sequence[Lot], rng: Rng) -> np.ndarray:
@@ -85,81 +168,69 @@ def _contrasting(lots: Sequence[Lot], rng: Rng) -> np.ndarray:
     return colour
 
 
-def _ground(
-    shape: tuple[int, int],
-    colour: np.ndarray,
-    seed_px: float,
-    cutouts: Cutouts | None,
-    empty: bool,
-    rng: Rng,
-) -> tuple[np.ndarray, np.ndarray]:
+def _ground(colour: np.ndarray, stage: _Stage, empty: bool = False) -> tuple[Canvas, np.ndarray]:
+    """A surface with some clutter, and the mask of where seeds may lie on it."""
+    rng, shape, seed_px = stage.rng, (stage.side, stage.side), min(stage.seed_px, 100)
     free = np.ones(shape, bool)
     if empty and rng.random() < 0.5:
-        ground = busy_surface(shape, rng)
-    elif cutouts and rng.random() < (0.5 if empty else 0.08):
-        ground = cutouts.ground(shape, rng)
+        ground = foliage(shape, seed_px, rng) if rng.random() < 0.12 else busy_surface(shape, rng)
+    elif stage.cutouts and rng.random() < (0.5 if empty else 0.08):
+        ground = stage.cutouts.ground(shape, rng)
     else:
         ground = plain_surface(shape, colour, seed_px, rng)
         if rng.random() < 0.15:
             marks = busy_surface(shape, rng)
             ground += (marks - marks.mean(axis=(0, 1))) * rng.uniform(0.15, 0.5)
-    if rng.random() < (0.6 if empty or seed_px < 7 else 0.25):
+    if rng.random() < (0.6 if empty or seed_px < 7 else 0.22):
         other = plain_surface(shape, surface_colour(rng), seed_px, rng)
         ground, free = frame(
             ground, busy_surface(shape, rng) if rng.random() < 0.6 else other, seed_px, rng
         )
-    if rng.random() < (0.85 if empty else 0.55):
+    if rng.random() < (0.85 if empty else 0.5):
         ground = add_clutter(ground, free, seed_px, rng)
-    return ground, free
+    return Canvas(ground), free
 
 
-def _lots(species: Species, seed_px: float, cutouts: Cutouts | None, rng: Rng) -> dict[Lot, float]:
-    """What the sample holds, with the share of each; the main lot is first."""
+def _lots(species: Species, stage: _Stage, rarity: float = 1.0) -> dict[Lot, float]:
+    """What the sample holds, with the share of each. `rarity` scales all but the first."""
+    rng, seed_px = stage.rng, stage.seed_px
 
     def lot(species: Species, width_px: float) -> Lot:
-        width_px = float(np.clip(width_px, 1.5, 150))
-        if cutouts and rng.random() < 0.25:
-            return cutouts.lot(width_px, rng)
-        return Lot.of(species, width_px, rng, 5 if width_px < 40 else 2)
+        width_px = max(width_px, 1.5)
+        if stage.cutouts and width_px < 200 and rng.random() < 0.2:
+            return stage.cutouts.lot(width_px, rng)
+        return Lot.of(species, width_px, rng, 6 if width_px < 40 else 2 if width_px < 130 else 1)
 
-    lots = {lot(species, seed_px): 1.0}
+    main, others = lot(species, seed_px), {}
+    if seed_px > 100:
+        return {main: 1.0}
     if rng.random() < 0.22:
         for _ in range(rng.integers(1, 4)):
-            other = lot(random_species(rng), min(seed_px * log_uniform(rng, 0.4, 2.5), 90))
-            lots[other] = log_uniform(rng, 0.03, 1)
+            other = lot(random_species(rng), min(seed_px * log_uniform(rng, 0.4, 2.5), 60))
+            others[other] = log_uniform(rng, 0.03, 1)
     if rng.random() < 0.2:
         off_colour = replace(species, colour=seed_colour(rng))
-        lots[Lot.of(off_colour, seed_px, rng, 2)] = log_uniform(rng, 0.02, 0.4)
-    if species.aspect > 1.6 and rng.random() < 0.45:
+        others[Lot.of(off_colour, seed_px, rng, 2)] = log_uniform(rng, 0.02, 0.4)
+    if rng.random() < (0.4 if species.aspect > 1.6 else 0.2) / rarity**0.5:
         if rng.random() < 0.3:
             species = replace(species, flesh=as_colour(np.array(species.colour)))
-        lots[Lot.of(species, seed_px, rng, 6, broken=True)] = log_uniform(rng, 0.04, 2)
-    if 4 < seed_px < 70 and rng.random() < 0.45:
+        others[Lot.of(species, seed_px, rng, 6, broken=True)] = log_uniform(rng, 0.04, 1.2)
+    if 4 < seed_px < 70 and rng.random() < 0.42 / rarity**0.5:
         foreign = Lot([foreign_sprite(seed_px, rng) for _ in range(5)], 0.15, 0.15)
-        lots[foreign] = log_uniform(rng, 0.05, 0.4)
-    return lots
+        others[foreign] = log_uniform(rng, 0.05, 0.4)
+    return {main: 1.0} | {other: share * rarity for other, share in others.items()}
 
 
-def _pour_sample(canvas: Canvas, lots: dict[Lot, float], free: np.ndarray, rng: Rng) -> None:
-    layout = pick(
-        rng, {"few": 2, "scattered": 3, "clumped": 4, "packed": 2.5, "piled": 1, "bed": 0.35}
-    )
-    (low, high), touching, overlap = {
-        "few": ((0.003, 0.04), rng.uniform(0, 0.6), 0.05),
-        "scattered": ((0.03, 0.25), rng.uniform(0, 0.5), 0.08),
-        "clumped": ((0.05, 0.4), rng.uniform(0.6, 0.97), rng.uniform(0, 0.25)),
-        "packed": ((0.4, 0.9), 0.92, rng.uniform(0.03, 0.25)),
-        "piled": ((0.1, 0.7), rng.uniform(0.5, 0.95), rng.uniform(0.3, 0.8)),
-        "bed": ((1.2, 2.2), 0, 1),
-    }[layout]
+def _queue(
+    lots: dict[Lot, float], free: np.ndarray, fill: float, rng: Rng
+) -> tuple[list[Lot], np.ndarray]:
+    """The objects that cover a share `fill` of some part of `free`, and that part."""
     shares = np.array(list(lots.values())) / sum(lots.values())
     area = shares @ [lot.sprites[0].paint[..., 3].sum() for lot in lots]
-    fill = log_uniform(rng, low, high)
     room = min(_MOST_OBJECTS * area / fill / free.size, 1 - sometimes(rng, 0.3, 0.2, 0.7))
     if room < 1:
         patches = clouds(rng, free.shape, free.shape[0] * 0.5)
         free = free & (patches < np.quantile(patches[::8, ::8], room))
     count = int(np.clip(free.sum() * fill / area + rng.uniform(1, 3), 1, _MOST_OBJECTS))
     sorts = list(lots)
-    queue = [sorts[index] for index in rng.choice(len(sorts), count, p=shares)]
-    pour(canvas, queue, rng, touching=touching, overlap=overlap, where=free)
+    return [sorts[index] for index in rng.choice(len(sorts), count, p=shares)], free

@@ -1,15 +1,14 @@
-"""What the seeds of one lot have in common: named crops, and invented species."""
+"""What the seeds of one lot have in common, and the named crops."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from seedscope.simulate.chance import Rng, any_colour, hsv, log_uniform, pick, sometimes
-
 Colour = tuple[float, float, float]
+Patch = Literal["end", "side", "germ", "girdle", "core", "blotches"]
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,20 @@ class Species:
     """2 is an ellipse, more is a capsule, less a diamond."""
     taper: float = 0.0
     bend: float = 0.0
+    curl: float = 0.0
+    """Radians through which the seed's axis turns, as on a cashew."""
     notch: float = 0.0
     """Depth of a kidney's hollow."""
     waist: float = 0.0
     """How much narrower the middle is, as on a peanut in its shell."""
+    lobes: int = 2
+    """The swellings of a pod, with a waist between each two."""
+    beak: float = 0.0
+    """Length of a point that stands out from one end, as on a chickpea."""
+    teeth: float = 0.0
+    """Depth of a ragged or warty margin."""
+    facets: float = 0.0
+    """How far the outline is an irregular polygon, from 0 to 1."""
     lumps: float = 0.01
     corners: int = 0
     """Flat sides, as on buckwheat or maize; 0 for none."""
@@ -45,7 +54,25 @@ class Species:
     hilum: float = 0.0
     tip: float = 0.0
     rim: float = 0.0
+    pits: float = 0.0
+    """Depth of a pattern of cells in the coat. Below 0 they are warts, or the holes of a net."""
+    pit_size: float = 0.1
+    wrinkles: float = 0.0
+    streak: float = 0.0
+    """One line of the mark's colour, from end to end."""
+    bands: float = 0.0
+    """Stripes across the seed."""
+    patch: Patch | None = None
+    """Where a large part of the coat has the second colour."""
+    patch_colour: Colour = (0.95, 0.92, 0.82)
+    wing: float = 0.0
+    """The share of the seed that is a papery wing of the second colour."""
     awn: float = 0.0
+    tuft: float = 0.0
+    """Length of the bristles at one end, in seed widths. So are `hair` and `spines`."""
+    hair: float = 0.0
+    spines: float = 0.0
+    hair_colour: Colour = (0.85, 0.78, 0.62)
     flesh: Colour = (0.92, 0.89, 0.8)
     """What shows at a break."""
     size_spread: float = 0.06
@@ -96,87 +123,6 @@ SPECIES = {
 # fmt: on
 
 
-def seed_colour(rng: Rng) -> Colour:
-    family = pick(rng, {"tan": 5, "dark": 2, "pale": 1.5, "green": 0.7, "red": 0.8, "any": 0.7})
-    if family == "any":
-        return as_colour(any_colour(rng))
-    low, high = {
-        "tan": ((0.05, 0.25, 0.35), (0.14, 0.8, 0.95)),
-        "dark": ((-0.05, 0.0, 0.04), (0.12, 0.6, 0.3)),
-        "pale": ((0.05, 0.0, 0.7), (0.2, 0.25, 1.0)),
-        "green": ((0.14, 0.25, 0.3), (0.3, 0.7, 0.8)),
-        "red": ((-0.06, 0.4, 0.25), (0.05, 0.85, 0.85)),
-    }[family]
-    return as_colour(hsv(*rng.uniform(low, high)))
-
-
 def as_colour(rgb: np.ndarray) -> Colour:
     red, green, blue = np.clip(rgb, 0, 1).tolist()
     return red, green, blue
-
-
-def random_species(rng: Rng) -> Species:
-    """A variety of a named crop, or a species that nobody has seen."""
-    species = _any_species(rng)
-    if rng.random() < 0.65:
-        return species
-    # Many real lots are plain and all alike, so that only its outline shows where a seed ends.
-    marks = (
-        "gloss",
-        "roughness",
-        "ribs",
-        "crease",
-        "mottle",
-        "spots",
-        "stripes",
-        "hilum",
-        "tip",
-        "rim",
-    )
-    faded: dict[str, Any] = {mark: getattr(species, mark) * rng.uniform(0, 0.4) for mark in marks}
-    return replace(species, colour_spread=rng.uniform(0.005, 0.04), **faded)
-
-
-def _any_species(rng: Rng) -> Species:
-    if rng.random() < 0.45:
-        often = {"paddy": 4, "milled rice": 4, "wheat": 3, "peanut": 2.5}
-        crop = SPECIES[pick(rng, dict.fromkeys(SPECIES, 1.0) | often)]
-        tinted = np.array(crop.colour) * rng.normal(1, 0.1) * rng.normal(1, 0.04, 3)
-        return replace(
-            crop,
-            length_mm=max(crop.width_mm, crop.length_mm * rng.uniform(0.78, 1.4)),
-            colour=seed_colour(rng) if rng.random() < 0.3 else as_colour(tinted),
-            awn=crop.awn or sometimes(rng, 0.2 * (crop.ribs > 0.1), 0.1, 1.0),
-            lumps=crop.lumps * log_uniform(rng, 0.7, 4 if crop.lumps < 0.02 else 1.3),
-            mottle=crop.mottle * log_uniform(rng, 0.5, 3),
-        )
-    aspect = 1 + log_uniform(rng, 0.03, 1) if rng.random() < 0.55 else log_uniform(rng, 1.5, 6)
-    pointed = rng.uniform(0.38, 1.05, 2) if rng.random() < 0.55 else rng.uniform(0.42, 0.55, 2)
-    return Species(
-        length_mm=3 * aspect,
-        width_mm=3,
-        colour=seed_colour(rng),
-        points=(pointed[0], pointed[1]),
-        shoulders=rng.uniform(1.8, 2.2 if aspect < 1.3 else 3),
-        taper=sometimes(rng, 0.5, 0, 0.4),
-        bend=sometimes(rng, 0.35, 0, 0.3) + sometimes(rng, 0.06 * (aspect > 1.6), 0.2, 0.5),
-        notch=sometimes(rng, 0.15, 0.05, 0.25),
-        waist=sometimes(rng, 0.2 * (1.7 < aspect < 3.8), 0.1, 0.35),
-        lumps=log_uniform(rng, 0.005, 0.07),
-        corners=int(sometimes(rng, 0.12, 3, 8)),
-        plumpness=rng.uniform(0.25, 1.1),
-        gloss=log_uniform(rng, 0.02, 0.9),
-        roughness=log_uniform(rng, 0.005, 0.16),
-        ribs=sometimes(rng, 0.25, 0.05, 0.3),
-        crease=sometimes(rng, 0.25, 0.2, 0.8),
-        mottle=log_uniform(rng, 0.015, 0.22),
-        mark_colour=seed_colour(rng),
-        spots=sometimes(rng, 0.2, 0.3, 1),
-        stripes=sometimes(rng, 0.12, 0.3, 1),
-        hilum=sometimes(rng, 0.3, 0.4, 1),
-        tip=sometimes(rng, 0.3, 0.3, 1),
-        rim=sometimes(rng, 0.15, 0.2, 0.8),
-        awn=sometimes(rng, 0.12, 0.05, 0.7),
-        size_spread=rng.uniform(0.03, 0.16),
-        colour_spread=log_uniform(rng, 0.03, 0.25),
-    )

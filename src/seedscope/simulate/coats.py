@@ -46,13 +46,17 @@ def coat(
     if radius > _CLOSE_UP_RADIUS_PX:
         for _ in range(2):
             size = log_uniform(rng, 2, radius / 5)
-            detail = clouds(rng, shape, size * log_uniform(rng, 1, 5) ** (species.aspect > 1.5), size)
+            detail = clouds(
+                rng, shape, size * log_uniform(rng, 1, 5) ** (species.aspect > 1.5), size
+            )
             detail *= log_uniform(rng, 0.01, 0.13)
             shade, height = shade + detail, height + detail * size * rng.uniform(0, 1.5)
     colour = np.array(species.colour, np.float32)
     second = np.array(species.patch_colour, np.float32)
     if species.patch and rng.random() < 0.88:
-        part = np.clip(0.5 + _patch(species.patch, blank, u, v, rng) * log_uniform(rng, 3, 25), 0, 1)
+        part = np.clip(
+            0.5 + _patch(species.patch, blank, u, v, rng) * log_uniform(rng, 3, 25), 0, 1
+        )
         colour = blend(colour, second, part)
         height = height - smoothed(part, radius * 0.1) * radius * sometimes(rng, 0.4, 0, 0.25)
     if species.wing:

@@ -39,7 +39,7 @@ def random_species(rng: Rng) -> Species:
     if rng.random() < (0.15 if crop else 0.6):
         for _ in range(1 + (rng.random() < 0.3)):
             species = replace(species, **_bold_coat(rng))
-    if not crop and rng.random() < 0.27:
+    if not crop and rng.random() < 0.32:
         species = replace(species, **_appendages(species, rng))
     return species
 
@@ -112,9 +112,9 @@ def _body(rng: Rng) -> Traits:
                 gloss=log_uniform(rng, 0.05, 2.5),
             )  # fmt: skip
         case "curled":
-            aspect = log_uniform(rng, 2, 7)
+            aspect = 2 + log_uniform(rng, 0.2, 5)
             return dict(
-                length_mm=aspect, curl=min(uniform(4, 10) / aspect, 1.2 * aspect), bend=0, notch=0,
+                length_mm=aspect, curl=min(uniform(5, 12) / aspect, 1.25 * aspect), bend=0, notch=0,
                 points=tuple(uniform(0.35, 0.8, 2)), shoulders=uniform(2, 4.5),
             )  # fmt: skip
         case "kidney":

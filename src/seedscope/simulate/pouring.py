@@ -129,7 +129,9 @@ def fill_bed(canvas: Canvas, lots: Sequence[Lot], rng: Rng, where: np.ndarray) -
         scale *= (1 - 0.15 * rng.random() ** 3, rng.choice([-1, 1]) * rng.uniform(0.85, 1.05))
         level = index / len(lots)
         tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]) - gloom * (1 - level))
-        canvas.place(lot.any_sprite(rng), (x, y) + rng.random(2), angle, scale, tint, level * relief)
+        canvas.place(
+            lot.any_sprite(rng), (x, y) + rng.random(2), angle, scale, tint, level * relief
+        )
 
 
 def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:

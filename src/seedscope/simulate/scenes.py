@@ -85,7 +85,9 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
     colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(lots), rng)
     canvas, free = _ground(colour, stage)
     if stage.seed_px < 70 and rng.random() < 0.22:
-        _drop_disc(canvas, stage.seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.3, 7), rng)
+        _drop_disc(
+            canvas, stage.seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.3, 7), rng
+        )
     if stage.seed_px < 70 and rng.random() < 0.1 + 0.1 * back_lit:
         line_up(canvas, next(iter(lots)), rng, free)
         return canvas, random_light(rng, back_lit)

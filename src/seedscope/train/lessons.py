@@ -10,8 +10,9 @@ import numpy as np
 
 from seedscope.detect.head import STRIDE
 from seedscope.simulate.scenes import SCENE_PX, Scene, random_scene
+from seedscope.train.augmentation import augment, mosaic
 from seedscope.train.lab_photos import LabPhoto
-from seedscope.train.targets import Batch, augment, make_batch, mosaic
+from seedscope.train.targets import Batch, make_batch
 
 _WINDOWS, _MOSAICS, _SIMULATED_SCENES = 2, 2, 3
 _LAB_WEIGHT = 2

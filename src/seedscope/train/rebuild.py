@@ -1,69 +1,84 @@
-"""Train the shipped detector from nothing."""
+"""Train the shipped detector on simulated scenes, from nothing or onward from a model."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from seedscope.detect import load_detector
-from seedscope.train.harvest import harvest
+from seedscope.simulate.cutouts import Cutouts
+from seedscope.simulate.scenes import Scene
+from seedscope.train.augmentation import augment, mosaic, patch
+from seedscope.train.export import load_network
 from seedscope.train.loop import Trainer
 from seedscope.train.network import Network
 from seedscope.train.pool import ScenePool, render_shard
 from seedscope.train.quantise import save_quantised
-from seedscope.train.targets import Batch, augment, make_batch, mosaic
+from seedscope.train.targets import Batch, make_batch
 
-_LEARNING_RATE = 1.6e-3
-_PROCEDURAL_SHARE = 0.25
-"""Of the scenes and of the time, before the detector is good enough to cut seeds out of photos."""
+BATCH_SCENES = 8
+_LEARNING_RATE = 1.3e-3
+_ROUND_SECONDS = 60
+_SHOWINGS = 10
+"""How often a scene is learnt from, on average. Rendering one costs more than that does once."""
+_SHARDS_A_SEED = 1000
 
 
 def rebuild(
     out: Path,
     work: Path,
     seconds: float,
-    shards: int,
-    photos: Sequence[Path] = (),
-    crops: Sequence[Path] = (),
+    start: Path | None = None,
+    cutouts: Cutouts | None = None,
+    seed: int = 0,
+    first_scenes: int = 2000,
 ) -> Iterator[dict[str, float]]:
-    """Write the model `out`, and yield the losses on the way. The same call resumes from `work`."""
-    torch.manual_seed(0)
-    scenes, rough = work / "scenes", work / "rough.onnx"
+    """Learn for `seconds`, yielding the losses of each round, then write the model `out`.
+
+    Scenes and checkpoints are kept in `work`, from which the same call resumes. A run that goes on
+    from the model `start` needs a `seed` of its own, so that its scenes are new.
+    """
+    torch.manual_seed(seed)
+    scenes = work / "scenes"
     scenes.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(Network(), seconds, work / "checkpoint.pt", _LEARNING_RATE)
-    cutouts = None
-    if photos:
-        if not rough.exists():
-            for number in range(max(1, round(shards * _PROCEDURAL_SHARE))):
-                render_shard(scenes, number)
-            yield from _train(trainer, ScenePool(scenes), seconds * _PROCEDURAL_SHARE, rough)
-        cutouts = harvest(load_detector(rough), photos, crops)
-    for number in range(shards):
-        render_shard(scenes, number, cutouts)
-    yield from _train(trainer, ScenePool(scenes), seconds, out)
+    network = load_network(start) if start else Network()
+    trainer = Trainer(network, seconds, work / "checkpoint.pt", _LEARNING_RATE)
+    shards = count(seed * _SHARDS_A_SEED)
+
+    def filled_pool() -> ScenePool:
+        wanted = first_scenes + trainer.step * BATCH_SCENES // _SHOWINGS
+        while len(ScenePool(scenes)) < wanted:
+            render_shard(scenes, next(shards), cutouts)
+        return ScenePool(scenes)
+
+    pool = filled_pool()
+    for losses in trainer.rounds(lambda rng: scene_batch(pool, rng), _ROUND_SECONDS):
+        yield losses
+        pool = filled_pool()
+    save_detector(trainer.averaged, pool, out)
 
 
-def scene_batch(pool: ScenePool, rng: np.random.Generator, size: int = 8) -> Batch:
-    scenes = [augment(pool[index], rng) for index in rng.integers(len(pool), size=size)]
+def scene_batch(pool: ScenePool, rng: np.random.Generator) -> Batch:
+    """Whole scenes, or mosaics of them, and among them one that is made of small patches."""
+
+    def any_scene() -> Scene:
+        # The newest scenes have been seen least.
+        return pool[int(len(pool) * rng.random() ** 0.6)]
+
+    scenes = [augment(any_scene(), rng) for _ in range(BATCH_SCENES - 1)]
+    across = int(rng.choice([2, 4]))
+    side = len(scenes[0].owner) // across
+    scenes.append(mosaic([augment(patch(any_scene(), side, rng), rng) for _ in range(across**2)]))
     if rng.random() < 0.5:
-        scenes = [mosaic(scenes[first : first + 4]) for first in range(0, size, 4)]
+        scenes = [mosaic(scenes[first : first + 4]) for first in range(0, BATCH_SCENES, 4)]
     return make_batch(scenes)
 
 
 def save_detector(network: Network, pool: ScenePool, path: Path) -> None:
+    """Write a model file, with the range of each layer taken from some scenes."""
     rng = np.random.default_rng(0)
     pictures = (pixels for _ in range(6) for pixels in scene_batch(pool, rng).pixels.numpy())
     save_quantised(network, pictures, path)
-
-
-def _train(
-    trainer: Trainer, pool: ScenePool, until: float, out: Path
-) -> Iterator[dict[str, float]]:
-    for losses in trainer.rounds(lambda rng: scene_batch(pool, rng), min(60, until)):
-        yield losses
-        if trainer.spent >= until:
-            break
-    save_detector(trainer.averaged, pool, out)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import cv2
 import numpy as np
@@ -19,6 +19,8 @@ OUTLINED_PX = (3.5, 64.0)
 """Objects of other widths are only reported through the cover and width channels."""
 _KIND_WEIGHTS = (1.0, 1.5, 3.5, 3.0)
 """Nearly all objects are whole seeds, so the rarer kinds need more weight to be learnt."""
+_WEIGHT_BY_CROWD = ((0.1, 0.4, 0.9), (2.0, 1.1, 0.6))
+"""Shares of the nearby cells that objects cover, and the weight of an object that lies there."""
 
 
 @dataclass(frozen=True)
@@ -41,48 +43,10 @@ class Batch:
     kind: Tensor
     visible: Tensor
     width: Tensor
+    width_weight: Tensor
 
     def to(self, device: torch.device) -> Batch:
         return Batch(*(getattr(self, field.name).to(device) for field in fields(self)))
-
-
-def augment(scene: Scene, rng: np.random.Generator) -> Scene:
-    """A square scene turned or mirrored, in other colours."""
-    pixels, owner, points = scene.pixels, scene.owner, scene.outlines.points.copy()
-    if rng.random() < 0.5:
-        pixels, owner, points = cv2.transpose(pixels), cv2.transpose(owner), points[:, ::-1, ::-1]
-    for axis in (0, 1):
-        if rng.random() < 0.5:
-            pixels, owner = cv2.flip(pixels, 1 - axis), cv2.flip(owner, 1 - axis)
-            points[..., axis] = len(owner) - points[..., axis]
-            points = points[:, ::-1]
-    saturation = 0 if rng.random() < 0.04 else rng.uniform(0.6, 1.35)
-    mixing = np.eye(3) * saturation + (1 - saturation) / 3
-    if saturation:
-        mixing += rng.normal(0, 0.035, (3, 3))
-    if rng.random() < 0.12:  # coloured lamps, under which a channel may be empty or clipped
-        mixing = mixing[rng.permutation(3)] * np.exp(rng.normal(0, (0.15, 0.6, 1.1)))[:, None]
-        mixing = mixing[rng.permutation(3)]
-    gamma, black = np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.03)
-    curve = np.linspace(0, 1, 256) ** gamma * np.exp(rng.normal(0, 0.1)) * (1 - black) + black
-    pixels = cv2.LUT(cv2.transform(pixels, mixing), (curve.clip(0, 1) * 255).astype(np.uint8))
-    return replace(
-        scene, pixels=pixels, outlines=replace(scene.outlines, points=points), owner=owner
-    )
-
-
-def mosaic(scenes: Sequence[Scene]) -> Scene:
-    """Four scenes as one, so that the network also learns far from a picture's border."""
-    side = len(scenes[0].owner)
-    pixels = np.empty((2 * side, 2 * side, 3), np.uint8)
-    owner = np.empty(pixels.shape[:2], np.int16)
-    parts: list[Outlines] = []
-    for scene, (x, y) in zip(scenes, [(0, 0), (side, 0), (0, side), (side, side)], strict=True):
-        window = np.s_[y : y + side, x : x + side]
-        pixels[window] = scene.pixels
-        owner[window] = scene.owner + (scene.owner >= 0) * np.int16(sum(map(len, parts)))
-        parts.append(scene.outlines.moved(shift=(x, y)))
-    return Scene(pixels, Outlines.join(parts), owner)
 
 
 def make_batch(scenes: Sequence[Scene]) -> Batch:
@@ -111,12 +75,19 @@ def make_batch(scenes: Sequence[Scene]) -> Batch:
     share = (3 / np.maximum(np.bincount(of, core, len(outlines)), 1.5)) ** 0.7
     share *= np.clip(ellipses.width / 8, 0, 1) ** 2 * (0.3 + 0.7 * outlines.visible)
     share *= outlines.kinds @ _KIND_WEIGHTS
+    # A miss costs more in a photo of ten seeds than in a bed, which has far more to be missed.
+    crowd = np.stack([cv2.blur((cells >= 0).astype(np.float32), (21, 21)) for cells in owners])
+    alone = np.interp(crowd[image, row, column], *_WEIGHT_BY_CROWD)
+    # Nothing may be found in the pattern of a coat that is seen from near.
+    inside_large = np.interp(ellipses.width, (OUTLINED_PX[1], 90), (0.3, 1)) * too_wide
     stalk = np.stack([_stalk_quarters(scene.owner) for scene in scenes])
     per_cell = {
         "stalk": stalk.reshape(-1, 4),
         "score": core * outlined[of],
-        "score_weight": np.where(outlined, np.maximum(share, 0.3), too_wide * 0.3)[of],
-        "outline_weight": (share * outlined)[of] * (core + 0.03),
+        "score_weight": np.where(
+            outlined[of], np.maximum(share[of] * alone, 0.3), inside_large[of]
+        ),
+        "outline_weight": (share * outlined)[of] * alone * (core + 0.03),
         "offset": offset / head.UNIT_PX,
         "inverse": inverse[of] * head.UNIT_PX,
         "shape": head.encode_shape(ellipses)[of],
@@ -124,6 +95,7 @@ def make_batch(scenes: Sequence[Scene]) -> Batch:
         "kind": outlines.kinds[of],
         "visible": outlines.visible[of],
         "width": np.log(np.maximum(ellipses.width, 0.5) / (2 * head.UNIT_PX))[of],
+        "width_weight": np.minimum(25 / np.maximum(ellipses.width, 1), 1)[of],
     }
     return Batch(
         pixels=torch.from_numpy(np.stack([scene.pixels for scene in scenes])),

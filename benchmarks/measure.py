@@ -22,7 +22,7 @@ from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo, read_photo
 from seedscope.jobs.pipeline import analyse, describe, find_in
 from seedscope.simulate.camera import photograph
-from seedscope.simulate.gauges import View, draw_ellipses, gauge_grid
+from seedscope.simulate.gauges import PhoneCamera, draw_ellipses, gauge_grid
 from seedscope.simulate.samples import render_sample
 from seedscope.simulate.species import SPECIES
 
@@ -53,7 +53,7 @@ def sheet():
         places = np.array(list(product(np.linspace(-68, 68, 5), np.linspace(-88, 100, 7))))
         centres = places * 12 + np.divide(page.shape[1::-1], 2)
         draw_ellipses(page, centres, (84, 36), np.arange(35.0), PALE if dark else BROWN)
-        view = View(tilt_deg=tilt_deg, tilt_towards_deg=60 * dark, turn_deg=4, fill=0.8)
+        view = PhoneCamera(tilt_deg=tilt_deg, tilt_towards_deg=60 * dark, turn_deg=4, fill=0.8)
         scene = view.capture(page) * np.float32([0.92, 0.85, 0.7])
         photo = Photo(photograph(scene, np.random.default_rng(0), 1.0, 0.01, 88))
         length = analyse(photo, Settings(sheet=True)).tables["seeds"]["length_mm"]

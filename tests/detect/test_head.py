@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seedscope.core.outlines import Ellipses, Outlines, unit_circle
 from seedscope.detect import head
-from seedscope.detect.decoding import centres_inside, without_doubles
+from seedscope.detect.decoding import centres_inside, non_max_suppression
 from seedscope.simulate.chance import rotation
 from seedscope.simulate.samples import render_sample
 
@@ -46,4 +46,9 @@ def test_the_banded_search_finds_the_pairs_that_trying_all_finds(seed):
 def test_a_double_goes_and_a_neighbour_or_a_crossing_seed_stays():
     seeds = [ellipse(50, 50, 40, 10), ellipse(54, 51, 38, 10), ellipse(50, 59, 40, 10)]
     outlines = Outlines.certain([*seeds, ellipse(50, 50, 40, 10, 1.5)])
-    assert without_doubles(outlines, np.array([3, 4, 2, 1])).tolist() == [False, True, True, True]
+    assert non_max_suppression(outlines, np.array([3, 4, 2, 1])).tolist() == [
+        False,
+        True,
+        True,
+        True,
+    ]

@@ -11,12 +11,12 @@ from seedscope.train.rebuild import rebuild
 
 def test_a_rebuild_writes_a_model_that_runs_and_trains_on_and_it_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "SHARD_SCENES", 6)
-    monkeypatch.setattr(pool, "random_scene", lambda *given: random_scene(*given, size_px=96))
+    monkeypatch.setattr(pool, "random_scene", lambda *given: random_scene(*given, size_px=128))
     out, work = tmp_path / "model.onnx", tmp_path / "work"
-    assert len(list(rebuild(out, work, seconds=0.2, shards=2))) == 1
+    assert len(list(rebuild(out, work, seconds=0.2, first_scenes=12))) == 1
     assert load_detector(out, threads=1).checksum != load_detector(threads=1).checksum
     first = load_network(out).head.weight
-    assert list(rebuild(out, work, seconds=0.2, shards=2)) == []
+    assert list(rebuild(out, work, seconds=0.2, first_scenes=12)) == []
     assert load_network(out).head.weight.equal(first)
 
 

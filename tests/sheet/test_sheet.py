@@ -15,7 +15,7 @@ from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo
 from seedscope.jobs.pipeline import describe, find, find_in
 from seedscope.simulate.camera import photograph
-from seedscope.simulate.gauges import View, draw_ellipses
+from seedscope.simulate.gauges import PhoneCamera, draw_ellipses
 
 PX_PER_MM = 7
 SIZE_PX = (1500, 2000)
@@ -57,8 +57,8 @@ def measured(page, view, light=0.8, **options):
 @pytest.mark.parametrize(
     ("paper", "dark", "view"),
     [
-        ("a4", False, View(SIZE_PX, 25, 0, 4, 0.8)),
-        ("letter", True, View(SIZE_PX[::-1], 25, 60, 93, 0.75)),
+        ("a4", False, PhoneCamera(SIZE_PX, 25, 0, 4, 0.8)),
+        ("letter", True, PhoneCamera(SIZE_PX[::-1], 25, 60, 93, 0.75)),
     ],
 )
 def test_a_tilted_tinted_photo_gives_true_sizes_colours_and_the_name(paper, dark, view):
@@ -77,12 +77,12 @@ def test_a_tilted_tinted_photo_gives_true_sizes_colours_and_the_name(paper, dark
 def test_the_detector_sees_only_the_field():
     page = printed(sheet_pdf(["a"]))
     with_seeds(page)
-    found = find(Photo(shoot(page, View(SIZE_PX, 15, 30, 8, 0.8))), Settings(sheet=True))
+    found = find(Photo(shoot(page, PhoneCamera(SIZE_PX, 15, 30, 8, 0.8))), Settings(sheet=True))
     assert len(found.outlines) == 12
 
 
 def test_a_hand_over_some_markers_does_no_harm_but_one_side_is_not_enough():
-    pixels = shoot(printed(sheet_pdf()), View(SIZE_PX))
+    pixels = shoot(printed(sheet_pdf()), PhoneCamera(SIZE_PX))
     whole = locate_sheet(pixels).scale.mm_per_px
     pixels[1100:, :400] = 150
     assert locate_sheet(pixels).scale.mm_per_px == pytest.approx(whole, rel=0.001)
@@ -91,7 +91,7 @@ def test_a_hand_over_some_markers_does_no_harm_but_one_side_is_not_enough():
 
 
 def test_a_shadow_over_half_the_sheet_gets_a_message_and_leaves_the_scale():
-    pixels = shoot(printed(sheet_pdf()), View((750, 1000)))
+    pixels = shoot(printed(sheet_pdf()), PhoneCamera((750, 1000)))
     lit = read_setup(Photo(pixels), Settings(sheet=True))
     pixels[500:] //= 2
     shaded = read_setup(Photo(pixels), Settings(sheet=True))
@@ -110,13 +110,13 @@ def test_a_photo_without_the_sheet_gets_no_scale_and_says_why():
 def test_a_camera_profile_undoes_lens_distortion(cli, tmp_path):
     page = printed(sheet_pdf())
     for n, (tilt, turn, fill) in enumerate([(0, 0, 1.0), (15, 5, 0.9), (12, 183, 0.8)]):
-        pixels = shoot(page, View((900, 1200), tilt, 100 * n, turn, fill, k1=0.08))
+        pixels = shoot(page, PhoneCamera((900, 1200), tilt, 100 * n, turn, fill, k1=0.08))
         cv2.imwrite(tmp_path / f"{n}.jpg", pixels)
     (tmp_path / "3.jpg").touch()
     profile = tmp_path / "new" / "phone.json"
     assert "3.jpg is an empty file" in cli("camera", tmp_path, "-o", profile).output
 
-    view = View(SIZE_PX[::-1], 10, 0, 90, 0.95, k1=0.08)
+    view = PhoneCamera(SIZE_PX[::-1], 10, 0, 90, 0.95, k1=0.08)
     before, after = measured(page.copy(), view), measured(page, view, camera=profile)
     assert "out of place" in before.messages[0]
     assert np.abs(before.tables["seeds"]["length_mm"] - SEED_MM[0]).max() > 0.15

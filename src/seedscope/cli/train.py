@@ -40,11 +40,11 @@ def train(
     from seedscope.cli.sections import print_sections
     from seedscope.results.report import render_page
     from seedscope.train.finetune import TrainingOptions, fine_tune
-    from seedscope.train.outcome import WORSE, Progress
+    from seedscope.train.outcome import WORSE, TrainingProgress
 
     said = ""
 
-    def tell(progress: Progress) -> None:
+    def tell(progress: TrainingProgress) -> None:
         nonlocal said
         if not quiet and progress.message != said:
             typer.echo(f"{progress.share:4.0%}  {progress.message}", err=True)

@@ -43,21 +43,23 @@ def decode(cells: np.ndarray, owned: tuple[slice, slice], least_score: float) ->
     apart = (centres - centres[:, 4:5]) @ np.linalg.inv(head.decode_shape(votes[:, 4, head.SHAPE]))
     weights = scores**3 * ((apart**2).sum(axis=2) < 0.4**2)
     weights = (weights / weights.sum(axis=1, keepdims=True))[:, None]
-    said, centre = (weights @ votes)[:, 0], (weights @ centres)[:, 0]
-    points = head.decode_points(centre, head.decode_shape(said[:, head.SHAPE]), said[:, head.RAYS])
-    stretch = np.hypot(*said[:, head.SHAPE][:, 1:].T)
-    said[:, head.KINDS.start + Kind.DISC] -= (stretch / _DISC_STRETCH) ** 2
+    predicted, centre = (weights @ votes)[:, 0], (weights @ centres)[:, 0]
+    points = head.decode_points(
+        centre, head.decode_shape(predicted[:, head.SHAPE]), predicted[:, head.RAYS]
+    )
+    stretch = np.hypot(*predicted[:, head.SHAPE][:, 1:].T)
+    predicted[:, head.KINDS.start + Kind.DISC] -= (stretch / _DISC_STRETCH) ** 2
     return Outlines(
         points=points,
         score=scores[:, 4],
-        kinds=softmax(said[:, head.KINDS]),
-        visible=sigmoid(said[:, head.VISIBLE]),
-        label=np.full(len(said), "", object),
-        confidence=np.full(len(said), np.nan, np.float32),
+        kinds=softmax(predicted[:, head.KINDS]),
+        visible=sigmoid(predicted[:, head.VISIBLE]),
+        label=np.full(len(predicted), "", object),
+        confidence=np.full(len(predicted), np.nan, np.float32),
     )
 
 
-def without_doubles(outlines: Outlines, rank: np.ndarray) -> np.ndarray:
+def non_max_suppression(outlines: Outlines, rank: np.ndarray) -> np.ndarray:
     """A mask that keeps, of several outlines of one object, the one that ranks highest.
 
     Seeds that cross share a centre but not a shape, and both stay.

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Outlines, resample, unit_circle
+from seedscope.detect.appearance import Appearance, distance
 from seedscope.detect.decoding import centres_inside, suppress
-from seedscope.detect.looks import Looks, distance
 
 _DEEP = 1.75
 """Centres nearer than this, in radii, overlap too far to be seeds that only touch."""
@@ -32,11 +32,13 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     first, second = first[mutual], second[mutual]
     if not len(first):
         return outlines
-    looks = Looks.of(pixels, outlines)
+    appearance = Appearance.of(pixels, outlines)
     shared = _shared(outlines, first, second) + _shared(outlines, second, first)
-    alike = distance(looks.colour[first], looks.colour[second]) < _SAME_COLOUR * (1 + shared)
+    alike = distance(appearance.colour[first], appearance.colour[second]) < _SAME_COLOUR * (
+        1 + shared
+    )
     free = (outlines.score > 0.6) & (np.bincount(first[alike], minlength=len(outlines)) == 0)
-    usual = looks.usual(free)
+    usual = appearance.usual(free)
     groups = [rows for rows in _groups(first[alike], second[alike]) if usual[rows].min() < 0.7]
     if not groups:
         return outlines
@@ -45,7 +47,7 @@ def join_parts(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     wholes = replace(wholes, points=np.stack([_union(outlines.points[rows]) for rows in groups]))
     both = Outlines.join([outlines, wholes])
     keep = np.arange(len(both)) < len(outlines)
-    usual = Looks.of(pixels, both).usual(np.pad(free, (0, len(wholes))))
+    usual = Appearance.of(pixels, both).usual(np.pad(free, (0, len(wholes))))
     area, (centre, near, _) = both.ellipses.area, centres_inside(both.ellipses, 2.0)
     crowd = np.bincount(centre, (area * keep)[near], len(both))
     for whole, rows in enumerate(groups, len(outlines)):

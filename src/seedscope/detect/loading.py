@@ -64,9 +64,9 @@ def _load(path: Path, changed_ns: int, device: str, threads: int) -> Detector:
         raise UsageError(f"{path} is not an ONNX model that can run here: {error}") from error
     notes = session.get_modelmeta().custom_metadata_map
     if head.FORMAT_KEY not in notes:
-        from seedscope.detect.foreign import ForeignDetector
+        from seedscope.detect.external_models import ExternalDetector
 
-        return ForeignDetector(
+        return ExternalDetector(
             session, checksum, path, lambda: load_detector(None, device, threads)
         )
     if notes[head.FORMAT_KEY] != str(head.FORMAT):

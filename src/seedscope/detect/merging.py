@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines
-from seedscope.detect.decoding import centres_inside, without_doubles
-from seedscope.detect.looks import Looks
-from seedscope.detect.views import View
+from seedscope.detect.appearance import Appearance
+from seedscope.detect.decoding import centres_inside, non_max_suppression
+from seedscope.detect.prediction import Prediction
 
 _CLEAR = 0.8
 
 
-def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
+def merge(pixels: np.ndarray, views: list[Prediction]) -> Outlines:
     """Each object as the view that suits its size saw it. The main view comes first."""
     main = views[0].scale
     parts, ranks = [], []
@@ -35,7 +35,7 @@ def merge(pixels: np.ndarray, views: list[View]) -> Outlines:
     agree = np.abs(np.log(outlines.ellipses.area[first] / outlines.ellipses.area[second])) < 0.6
     score = outlines.score.copy()
     np.maximum.at(score, first[agree], outlines.score[second[agree]])
-    return replace(outlines, score=score)[without_doubles(outlines, rank)]
+    return replace(outlines, score=score)[non_max_suppression(outlines, rank)]
 
 
 def _fit(width_px: np.ndarray) -> np.ndarray:
@@ -57,9 +57,9 @@ def _without_nesting(
     keep = filled < 0.55 * rank
     if len(outer):
         # A spot is seldom just like the seeds that lie free, and a clump is seldom like another.
-        looks, sure = Looks.of(pixels, outlines), outlines.score > 0.6
+        appearance, sure = Appearance.of(pixels, outlines), outlines.score > 0.6
         free = sure & (np.bincount(np.concatenate([inner, outer]), minlength=count) == 0)
-        usual = looks.usual(free) * outlines.score
+        usual = appearance.usual(free) * outlines.score
         keep &= (
             np.bincount(outer, usual[inner], count) < 0.55 + usual + outlines.kinds[:, Kind.DISC]
         )

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines
-from seedscope.detect.decoding import without_doubles
+from seedscope.detect.decoding import non_max_suppression
 from seedscope.detect.detection import Detection
+from seedscope.detect.prediction import ForegroundCells, Prediction, Predictor
 from seedscope.detect.search import WORKING_WIDTH_PX, survey
-from seedscope.detect.views import Traces, View, Viewer
 
 LEAST_GRAIN_SCORE = 0.25
 """Lower than for loose seeds: what is not on a stalk, or not of a grain's size, is dropped."""
@@ -23,36 +23,36 @@ _FINEST_SURVEY, _FINEST_LOOK = 0.4, 2.0
 _FEWEST_TRACES, _PROBED_TRACES = 6, 80
 
 
-def detect_plants(viewer: Viewer, least_score: float) -> Detection:
+def detect_plants(predictor: Predictor, least_score: float) -> Detection:
     """Grains and stalks from one close look at the plants, and discs from the survey too."""
-    views = survey(viewer)
+    views = survey(predictor)
     wide = views[0]
-    traces = _on_stalks(viewer, wide)
-    if len(traces.width) < _FEWEST_TRACES and wide.scale < 0.75 * _FINEST_SURVEY:
-        views.append(wide := viewer.look(_FINEST_SURVEY))
-        traces = _on_stalks(viewer, wide)
-    if len(traces.width) < _FEWEST_TRACES:
+    foreground = _on_stalks(predictor, wide)
+    if len(foreground.width) < _FEWEST_TRACES and wide.scale < 0.75 * _FINEST_SURVEY:
+        views.append(wide := predictor.predict(_FINEST_SURVEY))
+        foreground = _on_stalks(predictor, wide)
+    if len(foreground.width) < _FEWEST_TRACES:
         return Detection(_discs(views), (wide.scale,), wide.stalks)
 
     # From afar, grains run together and seem larger, so a few are first seen from near.
-    width = float(np.median(traces.width))
+    width = float(np.median(foreground.width))
     scale = min(WORKING_WIDTH_PX / width, _FINEST_LOOK)
-    scale = _working_scale(viewer.look(scale, _sample(traces.centre)))
-    plants = _whereabouts(viewer, wide, width)
-    main = viewer.look(scale, plants)
+    scale = _working_scale(predictor.predict(scale, _sample(foreground.centre)))
+    plants = _regions_of_interest(predictor, wide, width)
+    main = predictor.predict(scale, plants)
     if abs(np.log(_working_scale(main) / scale)) > 0.25:
-        main = viewer.look(_working_scale(main), plants)
+        main = predictor.predict(_working_scale(main), plants)
     grains = _grains(main.outlines, least_score)
     return Detection(Outlines.join([grains, _discs([*views, main])]), (main.scale,), main.stalks)
 
 
-def _on_stalks(viewer: Viewer, view: View) -> Traces:
-    """The sure traces that lie next to a stalk."""
-    stalks, traces = _stalks(view), view.traces
+def _on_stalks(predictor: Predictor, view: Prediction) -> ForegroundCells:
+    """The sure foreground that lie next to a stalk."""
+    stalks, foreground = _stalks(view), view.foreground
     near = cv2.dilate(stalks, np.ones((_REACH, _REACH), np.uint8))
-    x, y = (traces.centre / viewer.pyramid.size * stalks.shape[::-1]).astype(int).T
-    kept = (near[y, x] > 0) & (traces.chance > 0.5)
-    return Traces(traces.centre[kept], traces.width[kept], traces.chance[kept])
+    x, y = (foreground.centre / predictor.pyramid.size * stalks.shape[::-1]).astype(int).T
+    kept = (near[y, x] > 0) & (foreground.chance > 0.5)
+    return ForegroundCells(foreground.centre[kept], foreground.width[kept], foreground.chance[kept])
 
 
 def _sample(points: np.ndarray) -> np.ndarray:
@@ -71,7 +71,7 @@ def _typical(seen: Outlines) -> np.ndarray | None:
     return np.quantile(sure.axes, 0.5, axis=0, weights=weights, method="inverted_cdf")
 
 
-def _working_scale(view: View) -> float:
+def _working_scale(view: Prediction) -> float:
     typical = _typical(view.outlines)
     return view.scale if typical is None else min(WORKING_LENGTH_PX / typical[1], _FINEST_LOOK)
 
@@ -87,11 +87,13 @@ def _grains(seen: Outlines, least_score: float) -> Outlines:
     return seen[likely & (relative[:, 0] < 2.2) & (seen.kind != Kind.DISC)]
 
 
-def _whereabouts(viewer: Viewer, view: View, width: float) -> np.ndarray:
+def _regions_of_interest(predictor: Predictor, view: Prediction, width: float) -> np.ndarray:
     """(N, 2) points on all that holds both stalks and grains, bare stems included."""
-    stalks, traces = _stalks(view), view.traces
-    to_photo = viewer.pyramid.size / stalks.shape[::-1]
-    x, y = (traces.centre[np.abs(np.log(traces.width / width)) < 1] / to_photo).astype(int).T
+    stalks, foreground = _stalks(view), view.foreground
+    to_photo = predictor.pyramid.size / stalks.shape[::-1]
+    x, y = (
+        (foreground.centre[np.abs(np.log(foreground.width / width)) < 1] / to_photo).astype(int).T
+    )
     seen = stalks.copy()
     seen[y, x] = 1
     parts = cv2.connectedComponents(cv2.dilate(seen, np.ones((2 * _REACH,) * 2, np.uint8)))[1]
@@ -99,12 +101,12 @@ def _whereabouts(viewer: Viewer, view: View, width: float) -> np.ndarray:
     return (np.argwhere(plants & (seen > 0))[:, ::-1] + 0.5) * to_photo
 
 
-def _stalks(view: View) -> np.ndarray:
+def _stalks(view: Prediction) -> np.ndarray:
     assert view.stalks is not None
     return (view.stalks > _STALK).view(np.uint8)
 
 
-def _discs(views: list[View]) -> Outlines:
+def _discs(views: list[Prediction]) -> Outlines:
     seen = Outlines.join([view.outlines for view in views])
     discs = seen[(seen.kind == Kind.DISC) & (seen.score > 0.5)]
-    return discs[without_doubles(discs, discs.score)]
+    return discs[non_max_suppression(discs, discs.score)]

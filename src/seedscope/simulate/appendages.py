@@ -33,7 +33,8 @@ def strands_of(species: Species, polygon: np.ndarray, width_px: float, rng: Rng)
         # Hair is combed one way, and parts into locks.
         locks = rng.uniform(0, 0.5) * np.sin(np.angle(roots) * rng.integers(3, 9))
         headings = np.angle(outwards + rng.normal(0, 0.5)) + locks + rng.normal(0, 0.2, len(roots))
-        length = species.hair * width_px * (1 + 0.35 * np.sin(2 * np.angle(roots) + rng.uniform(0, 7)))  # fmt: skip
+        uneven = 1 + 0.35 * np.sin(2 * np.angle(roots) + rng.uniform(0, 7))
+        length = species.hair * width_px * uneven
         thickness = width_px * log_uniform(rng, 0.015, 0.07)
         roots = roots * rng.uniform(0.8, 1, len(roots))
         strands += _grow(roots, headings, length, thickness, 0.6, rng)

@@ -78,7 +78,7 @@ class Blank:
         slope_x = cv2.Sobel(height, -1, 1, 0, scale=-1 / 8)
         slope_y = cv2.Sobel(height, -1, 0, 1, scale=-1 / 8)
         norm = np.sqrt(1 + slope_x**2 + slope_y**2)
-        paint = np.ones((*self.shape, 4), np.float32)
+        paint: np.ndarray = np.ones((*self.shape, 4), np.float32)
         paint[..., :3] = np.clip(colour, 0, 1)
         relief = np.dstack([slope_x / norm, slope_y / norm, height, np.full_like(height, gloss)])
         paint, relief = paint * self.coverage[..., None], relief * self.coverage[..., None]

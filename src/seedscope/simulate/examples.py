@@ -13,7 +13,7 @@ from seedscope.io.labels.export import add_photo, finish
 from seedscope.io.labels.formats import LabelFormat
 from seedscope.simulate.belts import belt, film, save_video
 from seedscope.simulate.camera import photograph
-from seedscope.simulate.gauges import View, blank_page, draw_ellipses
+from seedscope.simulate.gauges import PhoneCamera, blank_page, draw_ellipses
 from seedscope.simulate.lot_examples import Files, grade_files, mix_files
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
@@ -61,7 +61,7 @@ def _sheet(folder: Path) -> None:
     axes_px = np.multiply((12, 7), px_per_mm)
     draw_ellipses(page, centres_mm * px_per_mm, axes_px, rng.uniform(0, 3, 20), (0.45, 0.12, 0.1))
     for number, fill in enumerate((0.98, 0.88, 0.8)):
-        view = View((900, 1200), 10 * number, 70 * number, 3 * number, fill, k1=0.02)
+        view = PhoneCamera((900, 1200), 10 * number, 70 * number, 3 * number, fill, k1=0.02)
         pixels = photograph(view.capture(page) * np.array([0.92, 0.87, 0.78], np.float32), rng)
         save_photo(folder / "sheet" / f"beans-{number + 1}.jpg", pixels)
 

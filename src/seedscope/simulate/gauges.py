@@ -70,7 +70,7 @@ def blank_page(px_per_mm: int, margin_mm: int = 15) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class View:
+class PhoneCamera:
     """A phone held over the middle of a page, at a distance of 1.3 page heights."""
 
     size_px: tuple[int, int] = (3000, 4000)

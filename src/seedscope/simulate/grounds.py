@@ -34,7 +34,7 @@ def surface_colour(rng: Rng) -> np.ndarray:
 
 
 def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:
-    """Paper, cloth, rubber, wood, concrete or soil, with a texture too fine or faint to be seeds."""
+    """Paper, cloth, wood, concrete or soil, with a texture too fine or faint to be seeds."""
     texture = log_uniform(rng, 0.002, 0.04) * clouds(rng, shape, log_uniform(rng, 20, 200))
     sort = pick(
         rng,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -13,7 +15,18 @@ from seedscope.simulate.species import SPECIES, Colour, Patch, Species, as_colou
 Traits = dict[str, Any]
 """Fields of a `Species`, by name."""
 
-_MARKS = ("gloss", "roughness", "ribs", "crease", "mottle", "spots", "stripes", "hilum", "tip", "rim")  # fmt: skip
+_MARKS = (
+    "gloss",
+    "roughness",
+    "ribs",
+    "crease",
+    "mottle",
+    "spots",
+    "stripes",
+    "hilum",
+    "tip",
+    "rim",
+)
 
 
 def seed_colour(rng: Rng) -> Colour:
@@ -45,7 +58,7 @@ def random_species(rng: Rng) -> Species:
 
 
 def plain(species: Species, rng: Rng) -> Species:
-    """Many real lots are all alike and unmarked, so that only an outline shows where a seed ends."""
+    """Many real lots are alike and unmarked, so that only an outline shows where a seed ends."""
     faded: Traits = {mark: getattr(species, mark) * rng.uniform(0, 0.4) for mark in _MARKS}
     return replace(species, colour_spread=rng.uniform(0.005, 0.04), **faded)
 
@@ -94,10 +107,11 @@ def _invented(rng: Rng) -> Species:
         size_spread=rng.uniform(0.03, 0.17),
         colour_spread=log_uniform(rng, 0.03, 0.25),
     )
-    return replace(species, **_body(rng))
+    return _with_any_body(species, rng)
 
 
-def _body(rng: Rng) -> Traits:
+def _with_any_body(species: Species, rng: Rng) -> Species:
+    body: Callable[..., Species] = partial(replace, species)
     uniform = rng.uniform
     form = pick(
         rng,
@@ -106,60 +120,61 @@ def _body(rng: Rng) -> Traits:
     )  # fmt: skip
     match form:
         case "sphere":
-            return dict(
+            return body(
                 length_mm=1, points=(0.5, 0.5), shoulders=2, taper=0, bend=0, notch=0, ribs=0,
                 crease=0, lumps=uniform(0, 0.012), plumpness=uniform(0.5, 1.1),
                 gloss=log_uniform(rng, 0.05, 2.5),
             )  # fmt: skip
         case "curled":
             aspect = 2 + log_uniform(rng, 0.2, 5)
-            return dict(
+            return body(
                 length_mm=aspect, curl=min(uniform(5, 12) / aspect, 1.25 * aspect), bend=0, notch=0,
                 points=tuple(uniform(0.35, 0.8, 2)), shoulders=uniform(2, 4.5),
             )  # fmt: skip
         case "kidney":
-            return dict(
+            return body(
                 length_mm=uniform(1.2, 2.3), notch=uniform(0.12, 0.4), bend=uniform(0.05, 0.3),
                 points=(0.42, 0.42), shoulders=uniform(2, 2.8),
             )  # fmt: skip
         case "angular":
             flat = {"corners": int(rng.integers(3, 7))} if rng.random() < 0.5 else {"facets": 1}
-            return dict(length_mm=log_uniform(rng, 1, 2), **flat)
+            return body(length_mm=log_uniform(rng, 1, 2), **flat)
         case "shrivelled":
-            return dict(
+            return body(
                 length_mm=log_uniform(rng, 1, 2.4), lumps=uniform(0.04, 0.1),
                 teeth=sometimes(rng, 0.6, 0.02, 0.09), wrinkles=uniform(0.2, 1),
             )  # fmt: skip
         case "beaked":
-            return dict(length_mm=log_uniform(rng, 1, 2.5), beak=uniform(0.15, 0.55))
+            return body(length_mm=log_uniform(rng, 1, 2.5), beak=uniform(0.15, 0.55))
         case "pod":
             lobes = int(rng.choice([2, 2, 2, 3, 4]))
-            return dict(
+            return body(
                 length_mm=lobes * uniform(0.95, 1.6), lobes=lobes, waist=uniform(0.05, 0.33),
                 shoulders=uniform(3, 3 + lobes), points=tuple(uniform(0.4, 0.8, 2)), notch=0,
             )  # fmt: skip
         case "winged":
-            return dict(
+            return body(
                 length_mm=log_uniform(rng, 1, 3.5), wing=uniform(0.3, 0.65), plumpness=0.3,
                 teeth=sometimes(rng, 0.4, 0.01, 0.06),
             )  # fmt: skip
         case "needle":
-            return dict(
+            return body(
                 length_mm=log_uniform(rng, 4, 10), points=tuple(uniform(0.4, 1.1, 2)), notch=0,
                 shoulders=uniform(2, 4), ribs=uniform(0, 0.3),
             )  # fmt: skip
         case "wedge":
-            return dict(
+            return body(
                 length_mm=log_uniform(rng, 1, 2.8), taper=uniform(0.3, 0.65),
                 points=(uniform(0.4, 0.9), uniform(0.2, 0.4)), shoulders=uniform(2, 3.5),
             )  # fmt: skip
-    return {}
+    return species
 
 
 def _bold_coat(rng: Rng) -> Traits:
     """A pattern that could pass for a seam between two seeds, or for many small ones."""
     strength = rng.uniform(0.5, 1)
-    pattern = pick(rng, {"patch": 4, "pits": 2.5, "wrinkles": 1.5, "streak": 1.3, "stripes": 1, "bands": 0.4})  # fmt: skip
+    lines = {"wrinkles": 1.5, "streak": 1.3, "stripes": 1, "bands": 0.4}
+    pattern = pick(rng, {"patch": 4, "pits": 2.5, **lines})
     if pattern == "patch":
         second = seed_colour(rng) if rng.random() < 0.65 else (0.95, 0.93, 0.86)
         return {"patch": str(rng.choice(get_args(Patch))), "patch_colour": second}

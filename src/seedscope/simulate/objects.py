@@ -66,9 +66,9 @@ def clod_sprite(width_px: float, rng: Rng) -> Sprite:
     """A crumb of soil or a rough, dark stone."""
     colour = hsv(rng.uniform(0, 0.12), rng.uniform(0, 0.65), log_uniform(rng, 0.04, 0.6))
     clod = Species(
-        rng.uniform(1, 1.7), 1, as_colour(colour), facets=rng.random(), teeth=rng.uniform(0.05, 0.14),
-        lumps=rng.uniform(0.04, 0.12), roughness=rng.uniform(0.15, 0.5), mottle=0.2,
-        gloss=rng.uniform(0, 0.4), plumpness=0.6,
+        rng.uniform(1, 1.7), 1, as_colour(colour), facets=rng.random(), plumpness=0.6,
+        teeth=rng.uniform(0.05, 0.14), lumps=rng.uniform(0.04, 0.12), mottle=0.2,
+        roughness=rng.uniform(0.15, 0.5), gloss=rng.uniform(0, 0.4),
     )  # fmt: skip
     return replace(seed_sprite(clod, width_px, rng), kind=Kind.FOREIGN)
 
@@ -78,7 +78,8 @@ def flake_sprite(width_px: float, rng: Rng) -> Sprite:
     flake = Species(
         log_uniform(rng, 1, 5), 1, as_colour(_straw_colour(rng)), (1.1, rng.uniform(0.3, 1.2)),
         taper=rng.uniform(0, 0.6), curl=rng.uniform(0, 1.5), facets=1, teeth=rng.uniform(0.05, 0.2),
-        lumps=0.13, plumpness=0.1, ribs=rng.uniform(0, 0.3), mottle=0.15, opacity=rng.uniform(0.5, 1),
+        lumps=0.13, plumpness=0.1, ribs=rng.uniform(0, 0.3), mottle=0.15,
+        opacity=rng.uniform(0.5, 1),
     )  # fmt: skip
     return replace(seed_sprite(flake, width_px, rng), kind=Kind.FOREIGN)
 

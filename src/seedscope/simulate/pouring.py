@@ -130,7 +130,7 @@ def fill_bed(canvas: Canvas, lots: Sequence[Lot], rng: Rng, where: np.ndarray) -
         level = index / len(lots)
         tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]) - gloom * (1 - level))
         canvas.place(
-            lot.any_sprite(rng), (x, y) + rng.random(2), angle, scale, tint, level * relief
+            lot.any_sprite(rng), np.add((x, y), rng.random(2)), angle, scale, tint, level * relief
         )
 
 

@@ -60,7 +60,7 @@ class _Stage:
 def random_scene(
     seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE_PX, subject: str | None = None
 ) -> Scene:
-    """A scene of "seeds", a "bed", a "panicle" or "nothing". The same arguments give the same one."""
+    """A scene of "seeds", a "bed", a "panicle" or "nothing". A seed always gives the same one."""
     rng = np.random.default_rng(seed)
     subject = subject or pick(rng, {"seeds": 68, "bed": 7, "panicle": 18, "nothing": 7})
     width_px = log_uniform(rng, *pick(rng, _WIDTHS_PX))

@@ -26,13 +26,13 @@ from seedscope.io.labels.splitting import split
 from seedscope.train.designs import OUR_NETWORK, Design
 from seedscope.train.export import load_network, save_model, with_labeller
 from seedscope.train.lab_photos import LabPhoto
-from seedscope.train.labelling import Sighting, fit_labeller
-from seedscope.train.lessons import Lessons
+from seedscope.train.labelling import LabelledDetections, fit_labeller
 from seedscope.train.loop import Trainer
 from seedscope.train.network import Network
-from seedscope.train.outcome import Outcome, Progress
+from seedscope.train.outcome import Outcome, TrainingProgress
 from seedscope.train.quantise import save_quantised
 from seedscope.train.rounds import Rounds
+from seedscope.train.sampler import BatchSampler
 
 MAX_CLASSES = 200
 _FEWEST_MINUTES, _MINUTES_A_PHOTO, _MOST_MINUTES = 3.0, 0.05, 60.0
@@ -60,7 +60,7 @@ def fine_tune(
     dataset: Path | str,
     out: Path | str,
     options: TrainingOptions | None = None,
-    progress: Callable[[Progress], None] = lambda _: None,
+    progress: Callable[[TrainingProgress], None] = lambda _: None,
     clock: Callable[[], float] = time.perf_counter,
     *,
     kinds_only: bool = False,
@@ -87,25 +87,31 @@ def fine_tune(
 
         prepared = []
         for number, photo in enumerate([*learn, *held_out]):
-            progress(Progress(_READING_SHARE * number / len(labelled.photos), "Reading the photos"))
+            progress(
+                TrainingProgress(
+                    _READING_SHARE * number / len(labelled.photos), "Reading the photos"
+                )
+            )
             prepared.append(LabPhoto.prepare(photo, detector, classes, work / f"{number}.npy"))
         before = scores_of(options.model, held_out, classes)
-        lessons = Lessons(prepared[: len(learn)], prepared[len(learn) :])
+        sampler = BatchSampler(prepared[: len(learn)], prepared[len(learn) :])
         trainer = Trainer(network, seconds, work / "last.pt", clock=clock, pretrained=pretrained)
         # From nothing, the held-out loss can stall long before the simulated scenes are learned.
-        rounds = Rounds(trainer, lessons, work, stop_early=pretrained)
+        rounds = Rounds(trainer, sampler, work, stop_early=pretrained)
         for message in rounds.run():
             share = _READING_SHARE + _LEARNING_SHARE * min(trainer.spent / seconds, 1)
-            progress(Progress(share, message))
+            progress(TrainingProgress(share, message))
 
-        progress(Progress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
+        progress(TrainingProgress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
         plain, new = work / "plain.onnx", work / "new.onnx"
-        _export(rounds.kept_network(), lessons, plain)
+        _export(rounds.kept_network(), sampler, plain)
         names = [] if kinds_only or classes == [PLAIN_LABEL] else classes
         if names:
             trained = load_detector(plain)
-            sightings = [Sighting.of(photo, trained, names) for photo in learn if len(names) > 1]
-            new.write_bytes(with_labeller(plain, fit_labeller(sightings, names)))
+            detections = [
+                LabelledDetections.of(photo, trained, names) for photo in learn if len(names) > 1
+            ]
+            new.write_bytes(with_labeller(plain, fit_labeller(detections, names)))
         else:
             plain.replace(new)
         after = scores_of(new, held_out, classes)
@@ -155,10 +161,10 @@ def scores_of(
     return Scores.of([compare(p.read(), p, settings, classes) for p in photos])
 
 
-def _export(network: Network, lessons: Lessons, path: Path) -> None:
+def _export(network: Network, sampler: BatchSampler, path: Path) -> None:
     # Eight bits suit plain convolutions, and not the gates and attention of the other networks.
     if network.design.network == OUR_NETWORK:
-        save_quantised(network, lessons.pictures(), path)
+        save_quantised(network, sampler.pictures(), path)
     else:
         save_model(network, path)
 

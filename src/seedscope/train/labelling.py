@@ -25,7 +25,7 @@ _WEIGHT_DECAY = 8.0
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class LabelledDetections:
     """The objects that were found in one photo."""
 
     traits: np.ndarray
@@ -35,7 +35,9 @@ class Sighting:
     """The number of each one's class, or -1."""
 
     @classmethod
-    def of(cls, photo: LabelledPhoto, detector: Detector, names: Sequence[str]) -> Sighting:
+    def of(
+        cls, photo: LabelledPhoto, detector: Detector, names: Sequence[str]
+    ) -> LabelledDetections:
         pixels = photo.read().pixels
         found = detector.detect(pixels).outlines
         rows, columns = same_boxes(photo.boxes, boxes_round(found.points), _SAME_BOX)
@@ -44,9 +46,9 @@ class Sighting:
         return cls(traits(pixels, found), are_seeds(found), label)
 
 
-def fit_labeller(sightings: Sequence[Sighting], names: Sequence[str]) -> Labeller:
+def fit_labeller(detections: Sequence[LabelledDetections], names: Sequence[str]) -> Labeller:
     rng = np.random.default_rng(0)
-    lots = [lot for sighting in sightings for lot in _lots(sighting, len(names), rng)]
+    lots = [lot for photo_objects in detections for lot in _lots(photo_objects, len(names), rng)]
     if not lots:
         return Labeller(tuple(names), np.empty(0), np.empty(0))
     inputs, labels, weights = map(np.concatenate, zip(*lots, strict=True))
@@ -59,17 +61,17 @@ def fit_labeller(sightings: Sequence[Sighting], names: Sequence[str]) -> Labelle
 
 
 def _lots(
-    sighting: Sighting, classes: int, rng: np.random.Generator
+    photo_objects: LabelledDetections, classes: int, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Features, labels and weights: of the photo, and of other mixes of its seeds in other light.
 
     Without those, a labeller that had seen only mixes could not name a pure lot.
     """
-    rows = np.flatnonzero(sighting.label >= 0)
+    rows = np.flatnonzero(photo_objects.label >= 0)
     if not len(rows):
         return
-    own, label = sighting.traits[rows], sighting.label[rows]
-    yield features(own, sighting.traits[sighting.seeds]), label, np.full(len(rows), 0.6)
+    own, label = photo_objects.traits[rows], photo_objects.label[rows]
+    yield features(own, photo_objects.traits[photo_objects.seeds]), label, np.full(len(rows), 0.6)
     for _ in range(_OTHER_LOTS):
         chance = (rng.dirichlet(np.full(classes, 0.4))[label] + 1e-9) / np.bincount(label)[label]
         lot = rng.choice(len(rows), len(rows), p=chance / chance.sum())

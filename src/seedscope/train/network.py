@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seedscope.detect import head
-from seedscope.train.bodies import published
-from seedscope.train.bodies.blocks import scaled
+from seedscope.train.backbones import published
+from seedscope.train.backbones.blocks import scaled
 from seedscope.train.designs import OUR_NETWORK, Design
 
 _PLAIN_WIDTHS = (32, 64, 96, 96)

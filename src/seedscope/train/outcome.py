@@ -18,7 +18,7 @@ WORSE = (
 
 
 @dataclass(frozen=True)
-class Progress:
+class TrainingProgress:
     share: float
     """From 0 to 1."""
     message: str

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from seedscope.simulate.cutouts import Cutouts
 from seedscope.simulate.scenes import Scene, random_scene
 
 SHARD_SCENES = 250
+_SHARDS_A_SEED = 1000
 _ARRAYS = ("pixels", "owner", "points", "kind", "visible", "ends")
 
 
@@ -38,12 +40,21 @@ def render_shard(folder: Path, number: int, cutouts: Cutouts | None = None) -> N
 
 
 class ScenePool:
-    """The scenes in a folder, mapped from disk."""
+    """The scenes in a folder, mapped from disk. Pools of different `seed` share no scene."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, seed: int = 0, cutouts: Cutouts | None = None) -> None:
+        self._folder, self._cutouts = folder, cutouts
+        self._numbers = count(seed * _SHARDS_A_SEED)
+        self._shards: list[list[np.ndarray]] = []
+        self.grow_to(0)
+
+    def grow_to(self, scenes: int) -> None:
+        """Render until there are this many, counting those that other processes have added."""
+        while len(shards := list(self._folder.glob("[0-9]" * 5))) * SHARD_SCENES < scenes:
+            render_shard(self._folder, next(self._numbers), self._cutouts)
         self._shards = [
             [np.load(shard / f"{name}.npy", mmap_mode="r") for name in _ARRAYS]
-            for shard in sorted(folder.glob("[0-9]" * 5))
+            for shard in sorted(shards, key=lambda shard: shard.stat().st_mtime_ns)
         ]
 
     def __len__(self) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from seedscope.train.augmentation import augment, mosaic, patch
 from seedscope.train.export import load_network
 from seedscope.train.loop import Trainer
 from seedscope.train.network import Network
-from seedscope.train.pool import ScenePool, render_shard
+from seedscope.train.pool import ScenePool
 from seedscope.train.quantise import save_quantised
 from seedscope.train.targets import Batch, make_batch
 
@@ -24,7 +23,6 @@ _LEARNING_RATE = 1.3e-3
 _ROUND_SECONDS = 60
 _SHOWINGS = 10
 """How often a scene is learnt from, on average. Rendering one costs more than that does once."""
-_SHARDS_A_SEED = 1000
 
 
 def rebuild(
@@ -42,22 +40,13 @@ def rebuild(
     from the model `start` needs a `seed` of its own, so that its scenes are new.
     """
     torch.manual_seed(seed)
-    scenes = work / "scenes"
-    scenes.mkdir(parents=True, exist_ok=True)
+    pool = ScenePool(work / "scenes", seed, cutouts)
     network = load_network(start) if start else Network()
     trainer = Trainer(network, seconds, work / "checkpoint.pt", _LEARNING_RATE)
-    shards = count(seed * _SHARDS_A_SEED)
-
-    def filled_pool() -> ScenePool:
-        wanted = first_scenes + trainer.step * BATCH_SCENES // _SHOWINGS
-        while len(ScenePool(scenes)) < wanted:
-            render_shard(scenes, next(shards), cutouts)
-        return ScenePool(scenes)
-
-    pool = filled_pool()
+    pool.grow_to(first_scenes)
     for losses in trainer.rounds(lambda rng: scene_batch(pool, rng), _ROUND_SECONDS):
         yield losses
-        pool = filled_pool()
+        pool.grow_to(first_scenes + trainer.step * BATCH_SCENES // _SHOWINGS)
     save_detector(trainer.averaged, pool, out)
 
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from seedscope.classify.cutouts import MIRRORS, Patch, Size, cut_out, vary
 from seedscope.classify.features import FeatureNetwork
-from seedscope.train.bodies.blocks import convolution
+from seedscope.train.backbones.blocks import convolution
 from seedscope.train.export import traced
 
 _WIDTHS, _POOLS = (16, 32, 64, 64, 128, 224), (4, 4, 4, 2, 2, 2)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from seedscope.train.lessons import Lessons
 from seedscope.train.loop import Trainer
 from seedscope.train.network import Network
 from seedscope.train.outcome import Round, kept_round
+from seedscope.train.sampler import BatchSampler
 
 PATIENCE = 5
 """Training stops after this many rounds without a better held-out loss."""
@@ -21,8 +21,10 @@ _ROUND_S = (2, 120)
 
 
 class Rounds:
-    def __init__(self, trainer: Trainer, lessons: Lessons, work: Path, *, stop_early: bool) -> None:
-        self._trainer, self._lessons, self._stop_early = trainer, lessons, stop_early
+    def __init__(
+        self, trainer: Trainer, sampler: BatchSampler, work: Path, *, stop_early: bool
+    ) -> None:
+        self._trainer, self._sampler, self._stop_early = trainer, sampler, stop_early
         self._file = work / "rounds.pt"
         saved: dict[str, Any] = {"rounds": [], "best": {}}
         if self._file.exists():
@@ -38,7 +40,7 @@ class Rounds:
             if not self.done or self.done[-1].seconds < trainer.spent:
                 yield self._judge(np.nan)
         rounds = trainer.rounds(
-            lambda rng: self._lessons.batch(trainer.step, rng),
+            lambda rng: self._sampler.batch(trainer.step, rng),
             float(np.clip(trainer.seconds / _ROUNDS, *_ROUND_S)),
         )
         while not self._stalled() and (losses := next(rounds, None)):
@@ -57,7 +59,7 @@ class Rounds:
 
     def _judge(self, loss: float) -> str:
         trainer = self._trainer
-        held_out = float(np.mean([trainer.loss_on(batch) for batch in self._lessons.held_out]))
+        held_out = float(np.mean([trainer.loss_on(batch) for batch in self._sampler.held_out]))
         self.done.append(Round(trainer.spent, loss, held_out))
         if self.done[-1] is kept_round(self.done):
             self._best = {name: v.clone() for name, v in trainer.averaged.state_dict().items()}

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from seedscope.core.outlines import Outlines, boxes_round
-from seedscope.detect.context import in_context
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.head import GRID
+from seedscope.detect.rescoring import rescore
 from seedscope.jobs.video.zoom import Zoom
 from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.track.carrying import Marked, Thumbnail
@@ -173,7 +173,7 @@ def _plausible(pixels: np.ndarray, fresh: Outlines, kept: Outlines, lost: np.nda
         return fresh[familiar]
     peers = Outlines.join([fresh[familiar], kept])
     peers = peers[:: len(peers) // _PEERS + 1]
-    judged = in_context(pixels, Outlines.join([strangers, peers]), LEAST_SCORE)
+    judged = rescore(pixels, Outlines.join([strangers, peers]), LEAST_SCORE)
     # Judging leaves the points as they are, so these tell which objects are the strangers.
     own = (judged.points[:, None, 0] == strangers.points[:, 0]).all(axis=2).any(axis=1)
     return Outlines.join([fresh[familiar], judged[own]])

@@ -8,7 +8,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from seedscope.train.bodies.blocks import Convolution, convolution, doubled
+from seedscope.train.backbones.blocks import Convolution, convolution, doubled
 
 
 class Stages(nn.ModuleList):

@@ -7,7 +7,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from seedscope.train.bodies.blocks import Chain, convolution
+from seedscope.train.backbones.blocks import Chain, convolution
 
 
 class CBAM(nn.Module):

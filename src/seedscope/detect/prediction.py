@@ -11,7 +11,7 @@ import numpy as np
 
 from seedscope.core.outlines import Outlines
 from seedscope.detect import head
-from seedscope.detect.decoding import decode, sigmoid, without_doubles
+from seedscope.detect.decoding import decode, non_max_suppression, sigmoid
 from seedscope.detect.pyramid import Box, Pyramid
 
 Network = Callable[[np.ndarray], np.ndarray]
@@ -25,7 +25,7 @@ _FAINT_LOGIT = -1.7
 
 
 @dataclass(frozen=True, eq=False)
-class Traces:
+class ForegroundCells:
     """Cells that some object may cover. Unlike outlines, they show objects of any size."""
 
     centre: np.ndarray
@@ -36,29 +36,29 @@ class Traces:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Prediction:
     scale: float
     outlines: Outlines
     """In pixels of the photo."""
-    traces: Traces
+    foreground: ForegroundCells
     stalks: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
-class Viewer:
+class Predictor:
     network: Network
     pyramid: Pyramid
     least_score: float
     stalks: bool = False
     tile_blocks: int = TILE_BLOCKS
 
-    def look(self, scale: float, near: np.ndarray | None = None) -> View:
+    def predict(self, scale: float, near: np.ndarray | None = None) -> Prediction:
         """See the whole photo, or its parts that are near some (N, 2) points."""
         blocks = self.pyramid.blocks(scale)
         to_photo = self.pyramid.size / (blocks * head.GRID)
         boxes = [(0, 0, blocks[0], blocks[1])] if near is None else _boxes(near / to_photo, blocks)
         stalks = np.zeros(blocks[::-1] * 2 * _CELLS, np.uint8) if self.stalks else None
-        found, traces = [], [np.empty((0, 4))]
+        found, foreground = [], [np.empty((0, 4))]
         for window, core in (tile for box in boxes for tile in self._tiles(box)):
             cells = self.network(self.pyramid.window(blocks, window))
             left, top, right, bottom = (np.array(core) - np.tile(window[:2], 2)) * _CELLS
@@ -67,7 +67,7 @@ class Viewer:
             cells = cells[:, top:bottom, left:right]
             row, column = np.nonzero(cells[head.COVER] > _FAINT_LOGIT)
             x, y = column + core[0] * _CELLS + 0.5, row + core[1] * _CELLS + 0.5
-            traces.append(
+            foreground.append(
                 np.stack(
                     [x, y, cells[head.WIDTH, row, column], cells[head.COVER, row, column]], axis=1
                 )
@@ -78,12 +78,12 @@ class Viewer:
                 stalks[top:bottom, left:right] = quarters.transpose(2, 0, 3, 1).reshape(
                     bottom - top, -1
                 )
-        outlines, table = Outlines.join(found), np.concatenate(traces)
+        outlines, table = Outlines.join(found), np.concatenate(foreground)
         width = np.exp(table[:, 2]) * 2 * head.UNIT_PX / scale
-        return View(
+        return Prediction(
             scale,
-            outlines[without_doubles(outlines, outlines.score)],
-            Traces(table[:, :2] * head.STRIDE * to_photo, width, sigmoid(table[:, 3])),
+            outlines[non_max_suppression(outlines, outlines.score)],
+            ForegroundCells(table[:, :2] * head.STRIDE * to_photo, width, sigmoid(table[:, 3])),
             stalks,
         )
 

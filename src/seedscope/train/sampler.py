@@ -20,7 +20,7 @@ _FIRST_SCENES, _SCENES_KEPT = 8, 800
 _HELD_OUT_WINDOWS = (16, 64)
 
 
-class Lessons:
+class BatchSampler:
     def __init__(self, learn: Sequence[LabPhoto], held_out: Sequence[LabPhoto]) -> None:
         needs = np.sqrt([1 + photo.needs.sum() for photo in learn])
         self._photos, self._chances = learn, needs / needs.sum()

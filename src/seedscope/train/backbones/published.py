@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from seedscope.train.bodies.attention import C2PSA, CBAM, ECA
-from seedscope.train.bodies.blocks import (
+from seedscope.train.backbones.attention import C2PSA, CBAM, ECA
+from seedscope.train.backbones.blocks import (
     SPPF,
     C2f,
     Chain,
@@ -22,7 +22,7 @@ from seedscope.train.bodies.blocks import (
     scaled,
     separable,
 )
-from seedscope.train.bodies.pyramids import PathAggregation, Stages, TopDown
+from seedscope.train.backbones.pyramids import PathAggregation, Stages, TopDown
 
 FEWEST_CHANNELS = 32
 """The shared head needs this many features, however narrow the body is."""

@@ -18,7 +18,7 @@ from seedscope.core.kinds import MOST_CONFIDENT, kind_of
 from seedscope.core.outlines import Outlines
 from seedscope.detect.boxes import outlines_in_boxes
 from seedscope.detect.detection import Detection, Detector
-from seedscope.detect.foreign_layouts import Boxes, read_faster_rcnn, read_yolo
+from seedscope.detect.external_layouts import Boxes, read_faster_rcnn, read_yolo
 
 LEAST_SCORE = 0.5
 NMS_OVERLAP = 0.45
@@ -30,7 +30,7 @@ _PADDING = 114
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
-class ForeignDetector:
+class ExternalDetector:
     def __init__(
         self,
         session: onnxruntime.InferenceSession,

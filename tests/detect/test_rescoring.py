@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from seedscope.core.outlines import Kind, Outlines, unit_circle
-from seedscope.detect.context import in_context
 from seedscope.detect.joining import join_parts
 from seedscope.detect.merging import merge
-from seedscope.detect.views import View
+from seedscope.detect.prediction import Prediction
+from seedscope.detect.rescoring import rescore
 
 GROUND, TAN, RED = (30, 30, 30), (200, 160, 90), (170, 40, 40)
 
@@ -36,7 +36,7 @@ def sample(pixels):
 
 
 def kinds_beside(sample, pixels, *others):
-    kept = in_context(pixels, Outlines.join([sample, *others]), 0.45)
+    kept = rescore(pixels, Outlines.join([sample, *others]), 0.45)
     assert (kept.kind[: len(sample)] == Kind.SEED).all()
     return kept.kind[len(sample) :].tolist()
 
@@ -83,8 +83,8 @@ def test_a_coarse_view_adds_a_large_seed_with_its_spots_but_no_blob_round_a_usua
     spot = paint(pixels, oval(420, 400, 30, 28, score=0.7), (240, 240, 240))
     blob = oval(50, 50, 90, 80, score=0.8)
     views = [
-        View(0.65, Outlines.join([sample, spot]), None, None),
-        View(0.12, Outlines.join([bean, blob]), None, None),
+        Prediction(0.65, Outlines.join([sample, spot]), None, None),
+        Prediction(0.12, Outlines.join([bean, blob]), None, None),
     ]
     assert sorted(merge(pixels, views).ellipses.width.round()) == [20] * len(sample) + [150]
 
@@ -100,5 +100,5 @@ def test_odd_grains_that_lie_end_to_end_in_a_heap_stay_two(pixels, sample):
 def test_a_sample_that_looks_like_stones_is_seeds_and_the_real_stone_is_not(pixels, sample):
     stone = paint(pixels, oval(300, 300, 50, 45), (120, 120, 120))
     points = Outlines.join([sample, stone]).points
-    kinds = in_context(pixels, Outlines.certain(points, Kind.FOREIGN), 0.45).kind
+    kinds = rescore(pixels, Outlines.certain(points, Kind.FOREIGN), 0.45).kind
     assert kinds.tolist() == [Kind.SEED] * len(sample) + [Kind.FOREIGN]

@@ -16,7 +16,7 @@ _MOST_PEERS = 160
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class Appearance:
     size: np.ndarray
     """(N,) the logarithm of the square root of the area."""
     stretch: np.ndarray
@@ -29,7 +29,7 @@ class Looks:
     """(N, 3) the colour just outside that contrasts well with the object: the surface."""
 
     @classmethod
-    def of(cls, pixels: np.ndarray, outlines: Outlines) -> Looks:
+    def of(cls, pixels: np.ndarray, outlines: Outlines) -> Appearance:
         ellipses = outlines.ellipses
         centre = ellipses.centre.astype(np.float32)[:, None]
         spokes = outlines.points[:, _SPOKES] - centre

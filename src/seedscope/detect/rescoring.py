@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines
+from seedscope.detect.appearance import Appearance, distance
 from seedscope.detect.decoding import sigmoid
-from seedscope.detect.looks import Looks, distance
 
 _SURE = 0.6
 _ONE_SORT = 0.05
@@ -22,16 +22,16 @@ _DUST = 1.1
 """Doubted objects are foreign matter down to this log size below the seeds, and then dust."""
 
 
-def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outlines:
+def rescore(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outlines:
     """The objects that score at least this much once they are compared with each other."""
     sure = (outlines.score > _SURE) & (outlines.kind != Kind.DISC)
     if not sure.any():
         return outlines[outlines.score > max(_SURE, least_score)]
-    looks, score = Looks.of(pixels, outlines), outlines.score.clip(1e-3, 1 - 1e-3)
-    peers = looks.peers(sure)
-    likeness = looks.likeness(peers)
+    appearance, score = Appearance.of(pixels, outlines), outlines.score.clip(1e-3, 1 - 1e-3)
+    peers = appearance.peers(sure)
+    likeness = appearance.likeness(peers)
     # The sample is the sort that makes up the most, by number and by size.
-    bulk = likeness[peers] @ (score**4 * np.exp(looks.size))[peers]
+    bulk = likeness[peers] @ (score**4 * np.exp(appearance.size))[peers]
     alike = likeness[:, bulk.argmax()] > _ONE_SORT
     sample = peers[alike[peers]]
     # If the sample itself passes for foreign matter, it is a species that looks like stones.
@@ -39,17 +39,19 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
         outlines = outlines.as_seeds(Kind.FOREIGN, alike)
 
     likeness[peers, np.arange(len(peers))] = 0
-    kin = likeness.sum(axis=1)
-    kin_score = likeness @ score[peers] / (kin + 1e-6)
-    kin *= sure.sum() / len(peers)
+    look_alikes = likeness.sum(axis=1)
+    their_score = likeness @ score[peers] / (look_alikes + 1e-6)
+    look_alikes *= sure.sum() / len(peers)
     # Several objects that are alike and all as clear as seeds are a second species.
-    unproven = 1 - _ramp(kin, 0.5, 2.5) * _ramp(kin_score / np.median(score[sample]), 0.85, 0.95)
+    unproven = 1 - _ramp(look_alikes, 0.5, 2.5) * _ramp(
+        their_score / np.median(score[sample]), 0.85, 0.95
+    )
 
-    smaller = np.median(looks.size[sample]) - looks.size
-    absent = _FAINT * _faintness(looks, sample) + _ELSEWHERE * _strangeness(looks, sample)
+    smaller = np.median(appearance.size[sample]) - appearance.size
+    absent = _FAINT * _faintness(appearance, sample) + _ELSEWHERE * _strangeness(appearance, sample)
     absent *= unproven * _ramp(len(sample), 1, 4)
-    odd = _SMALL * _ramp(smaller, 0.3, 1.3) + _HOLLOW * _hollowness(looks, sample)
-    odd = _ALONE * np.exp(-kin) + unproven * odd
+    odd = _SMALL * _ramp(smaller, 0.3, 1.3) + _HOLLOW * _hollowness(appearance, sample)
+    odd = _ALONE * np.exp(-look_alikes) + unproven * odd
 
     logit, disc = np.log(score / (1 - score)), outlines.kind == Kind.DISC
     as_seed = np.where(disc, score, sigmoid(logit - absent - odd))
@@ -63,29 +65,35 @@ def in_context(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Ou
     return replace(outlines, score=score, kinds=kinds)[score >= least_score]
 
 
-def _faintness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+def _faintness(appearance: Appearance, sample: np.ndarray) -> np.ndarray:
     """1 for a stain, or for a gap between seeds through which the surface shows."""
-    surface = np.median(looks.ground[sample], axis=0)
-    contrast = np.minimum(distance(looks.colour, looks.ground), distance(looks.colour, surface))
-    local = np.minimum(contrast, distance(looks.colour, looks.around))
+    surface = np.median(appearance.ground[sample], axis=0)
+    contrast = np.minimum(
+        distance(appearance.colour, appearance.ground), distance(appearance.colour, surface)
+    )
+    local = np.minimum(contrast, distance(appearance.colour, appearance.around))
     # A clear grain among chalky ones is faint too, but it has their size and shape.
-    unlike = np.hypot(*(trait - np.median(trait[sample]) for trait in (looks.size, looks.stretch)))
+    unlike = np.hypot(
+        *(trait - np.median(trait[sample]) for trait in (appearance.size, appearance.stretch))
+    )
     grain = _ramp(unlike, 0.4, 0.2) * _ramp(local, 20, 30)
     return _ramp(local / (np.median(local[sample]) + 1), 0.7, 0.3) * (1 - grain)
 
 
-def _hollowness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+def _hollowness(appearance: Appearance, sample: np.ndarray) -> np.ndarray:
     """1 for an empty hull among slender grains: about as long as they are, and far narrower."""
-    width, stretch = looks.size - looks.stretch / 2, np.median(looks.stretch[sample])
+    width, stretch = appearance.size - appearance.stretch / 2, np.median(appearance.stretch[sample])
     narrower = np.median(width[sample]) - width
-    return _ramp(narrower, 0.25, 0.5) * (looks.stretch > stretch) * _ramp(stretch, 0.8, 1.1)
+    return _ramp(narrower, 0.25, 0.5) * (appearance.stretch > stretch) * _ramp(stretch, 0.8, 1.1)
 
 
-def _strangeness(looks: Looks, sample: np.ndarray) -> np.ndarray:
+def _strangeness(appearance: Appearance, sample: np.ndarray) -> np.ndarray:
     """1 for what lies on a surface that none of the sample lies on, such as a label."""
     rows = sample[:: len(sample) // 24 + 1]
-    known = np.concatenate([looks.around[rows], looks.ground[rows], looks.colour[rows]])
-    return _ramp(distance(looks.around[:, None], known).min(axis=1), 18, 40)
+    known = np.concatenate(
+        [appearance.around[rows], appearance.ground[rows], appearance.colour[rows]]
+    )
+    return _ramp(distance(appearance.around[:, None], known).min(axis=1), 18, 40)
 
 
 def _ramp(value: np.ndarray | int, low: float, high: float) -> np.ndarray:

@@ -72,12 +72,12 @@ def track(shots: Iterable[Shot]) -> tuple[list, list[Outlines], list, int]:
         writer = MotWriter(path := Path(folder, "tracks.txt"))
         for tick, shot in enumerate(shots):
             frame = Frame(shot.pixels, tick + 1, tick / 30, tick)
-            writer.add(frame, seen := counter.record(counter.follow(frame)))
+            writer.add(frame, seen := counter.record(counter.track(frame)))
             detections.append(seen.outlines)
             truth.append(
                 (shot.identities, boxes_round(shot.outlines.points), shot.outlines.visible)
             )
-        if again := counter.catch_up():
+        if again := counter.detect_skipped_frame():
             writer.add(*again)
         writer.close(counter.end_tracks())
         lines = np.loadtxt(path, delimiter=",", ndmin=2)

@@ -11,8 +11,8 @@ import pytest
 from seedscope import SeedscopeError, Settings, UsageError, VideoCounter
 from seedscope.classify.teaching import Examples, teach
 from seedscope.core.outlines import Kind
-from seedscope.jobs.video.seed import Seed
-from seedscope.jobs.video.spotter import Spotter
+from seedscope.jobs.video.incremental import IncrementalDetector
+from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import MAX_INTERVALS, Moments, Rate
 from seedscope.measure.edges import snap
 from seedscope.measure.shape import measure_shapes
@@ -57,7 +57,7 @@ def test_the_detector_sees_a_small_part_of_a_slow_belt():
     counter = VideoCounter(threads=1)
     for shot in film(strip.pixels, strip.outlines, path[60:100]):
         counter.add(shot.pixels)
-    assert counter._follower.spotter.detected_frames < 15
+    assert counter._frame_tracker.detector.detected_frames < 15
 
 
 def test_sizes_come_from_the_sharp_frames(tray):
@@ -104,17 +104,17 @@ def test_classes_are_voted_and_totalled_and_overrule_the_detector(tmp_path, monk
     assert result.summary["count_paddy"] > result.summary["count_wheat"] > 0
     assert result.tables["rate"]["count_wheat"].sum() == result.summary["count_wheat"]
 
-    def all_foreign(*arguments, real=Spotter.outlines):
+    def all_foreign(*arguments, real=IncrementalDetector.outlines):
         outlines = real(*arguments)
         return replace(outlines, kinds=np.eye(len(Kind))[np.full(len(outlines), Kind.FOREIGN)])
 
-    monkeypatch.setattr(Spotter, "outlines", all_foreign)
+    monkeypatch.setattr(IncrementalDetector, "outlines", all_foreign)
     assert count(frames).summary["count"] == 0
     assert count(frames, classes=model).summary["count"] > result.summary["count"] / 3
 
 
 def test_a_unanimous_vote_does_not_pass_for_a_persons_label():
-    seed = Seed(0, 0)
+    seed = TrackedSeed(0, 0)
     seed.vote({"whole": 1.0}, whole=True)
     assert 0.99 < seed.confidence < 1
 

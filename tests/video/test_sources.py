@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from seedscope.batch.relay import ahead
+from seedscope.batch.prefetch import prefetch
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.io import capture
 from seedscope.io.video import open_source
@@ -197,7 +197,7 @@ def test_a_slow_reader_of_a_live_source_gets_the_newest_frames():
         yield from range(1, 100)
         sent.set()
 
-    frames = ahead(camera(), 3, drop=True)
+    frames = prefetch(camera(), 3, drop=True)
     assert next(frames) == 0
     taken.set()
     sent.wait()
@@ -211,5 +211,5 @@ def test_a_recorded_source_loses_nothing_and_its_error_comes_last():
 
     frames = []
     with pytest.raises(SeedscopeError, match="damaged"):
-        frames.extend(ahead(file(), 3))
+        frames.extend(prefetch(file(), 3))
     assert frames == list(range(100))

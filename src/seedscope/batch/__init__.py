@@ -1,5 +1,5 @@
 """Many photos on an executor, with resume."""
 
-from seedscope.batch.runs import Progress, run
+from seedscope.batch.runs import PhotoProgress, run
 
-__all__ = ["Progress", "run"]
+__all__ = ["PhotoProgress", "run"]

@@ -22,7 +22,7 @@ _UNREAD_PICTURES = {
 
 
 @dataclass(frozen=True)
-class Source:
+class PhotoFile:
     name: str
     """The `image` column."""
     path: Path
@@ -36,7 +36,7 @@ class Source:
         return {"path": str(self.path), "size": self.size, "modified_ns": self.modified_ns}
 
 
-def discover(arguments: Sequence[Path]) -> tuple[list[Source], list[str]]:
+def discover(arguments: Sequence[Path]) -> tuple[list[PhotoFile], list[str]]:
     """The photos in the order of their names (2 before 10), and notes on what was passed over."""
     given = [Path(os.path.abspath(path)) for path in arguments]  # noqa: PTH100 - links keep their names
     for argument, path in zip(arguments, given, strict=True):
@@ -89,12 +89,12 @@ def _is_junk(name: str) -> bool:
     return name.startswith(".") or name.lower() in _JUNK
 
 
-def _pages(path: Path, root: Path) -> list[Source]:
+def _pages(path: Path, root: Path) -> list[PhotoFile]:
     name = os.fsencode(path.relative_to(root).as_posix()).decode("utf-8", "backslashreplace")
     try:
         status = path.stat()
     except OSError:
-        return [Source(name, path, 0, 0, 0)]  # Its error row will say why.
+        return [PhotoFile(name, path, 0, 0, 0)]  # Its error row will say why.
     pages = count_pages(path)
     names = [f"{name}#{page + 1}" for page in range(pages)] if pages > 1 else [name]
-    return [Source(n, path, i, status.st_size, status.st_mtime_ns) for i, n in enumerate(names)]
+    return [PhotoFile(n, path, i, status.st_size, status.st_mtime_ns) for i, n in enumerate(names)]

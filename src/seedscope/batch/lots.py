@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.batch.discovery import Source, discover
+from seedscope.batch.discovery import PhotoFile, discover
 from seedscope.classify.labelling import local_scales
 from seedscope.classify.teaching import Examples
 from seedscope.core.errors import SeedscopeError, UsageError
@@ -26,7 +26,7 @@ from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 def find_examples(
     folder: Path, settings: Settings, note: Callable[[str], None] = warnings.warn
 ) -> Iterator[Examples]:
-    """The seeds of each photo in turn. `note` hears of every photo that gave none or a warning."""
+    """The seeds of each photo in turn. `note` gets a line on each photo that needs one."""
     for name, sources in _class_folders(folder, note).items():
         seeds = 0
         for source in sources:
@@ -49,7 +49,7 @@ def find_examples(
             raise UsageError(f"No seeds were found in {folder / name}.{advice}")
 
 
-def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[Source]]:
+def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[PhotoFile]]:
     sources, notes = discover([folder])
     classes = defaultdict(list)
     for source in sources:

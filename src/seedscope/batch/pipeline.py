@@ -9,21 +9,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from seedscope.batch.relay import ahead
+from seedscope.batch.prefetch import prefetch
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Result, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame, FrameSource
 from seedscope.jobs.video.counter import VideoCounter
-from seedscope.jobs.video.seen import Seen
+from seedscope.jobs.video.frame_result import FrameResult
 
 _WAITING_FRAMES = 3
 _ROWS_EVERY_FRAMES = 30
 
 
 @dataclass(frozen=True)
-class Progress:
+class VideoProgress:
     """After each frame."""
 
     frame: Frame
@@ -38,14 +38,14 @@ class Progress:
 
 
 class Writer(Protocol):
-    def add(self, frame: Frame, seen: Seen) -> None:
+    def add(self, frame: Frame, seen: FrameResult) -> None:
         """The last frame may come twice."""
 
     def close(self, confirmed: dict[int, int]) -> None:
-        """`confirmed` is as in `Seen`, for the tracks that the end of the video confirmed."""
+        """`confirmed` is as in `FrameResult`, for the tracks that the video's end confirmed."""
 
 
-class Pipeline:
+class VideoPipeline:
     def __init__(
         self,
         source: FrameSource,
@@ -63,17 +63,17 @@ class Pipeline:
         self,
         write: Callable[[Table], None],
         open_writers: Callable[[], Sequence[Writer]],
-        progress: Callable[[Progress], None] | None,
+        progress: Callable[[VideoProgress], None] | None,
     ) -> Result:
         """Rows go to `write` as seeds leave. The result holds those that come after."""
         counter, length = self.counter, self.source.length
         writers: Sequence[Writer] = ()
         late: dict[int, int] = {}
-        following = ((counter.follow(frame), arrived_s) for frame, arrived_s in self._frames())
+        tracking = ((counter.track(frame), arrived_s) for frame, arrived_s in self._frames())
         with contextlib.ExitStack() as stack:
-            arrivals = stack.enter_context(contextlib.closing(ahead(following, _WAITING_FRAMES)))
-            for done, (followed, arrived_s) in enumerate(arrivals, 1):
-                frame, seen = followed.frame, counter.record(followed)
+            arrivals = stack.enter_context(contextlib.closing(prefetch(tracking, _WAITING_FRAMES)))
+            for done, (tracked, arrived_s) in enumerate(arrivals, 1):
+                frame, seen = tracked.frame, counter.record(tracked)
                 latency_s = time.monotonic() - arrived_s
                 if done == 1:
                     # Files are made only now, when the source and the options have proved usable.
@@ -87,9 +87,11 @@ class Pipeline:
                 if progress:
                     share = min(frame.number / length, 1) if length else None
                     progress(
-                        Progress(frame, seen.count, share, self._dropped, self.summary, latency_s)
+                        VideoProgress(
+                            frame, seen.count, share, self._dropped, self.summary, latency_s
+                        )
                     )
-            if again := counter.catch_up():
+            if again := counter.detect_skipped_frame():
                 for writer in writers:
                     writer.add(*again)
             late |= counter.end_tracks()
@@ -104,7 +106,7 @@ class Pipeline:
         """The frames to count, each with the time at which it arrived."""
         live, last = self.source.live, None
         stamped = ((frame, time.monotonic()) for frame in self.source)
-        for frame, arrived_s in ahead(stamped, _WAITING_FRAMES, drop=live, stop=self._stop):
+        for frame, arrived_s in prefetch(stamped, _WAITING_FRAMES, drop=live, stop=self._stop):
             if last and frame.pixels.shape != last.pixels.shape:
                 self._odd_sized += 1
                 continue

@@ -10,9 +10,9 @@ from pathlib import Path
 from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
 
-from seedscope.batch.discovery import Source, discover
+from seedscope.batch.discovery import PhotoFile, discover
 from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
-from seedscope.batch.task import Task
+from seedscope.batch.task import PhotoTask
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Summary
@@ -33,7 +33,7 @@ _PATIENCE_S = 10
 
 
 @dataclass(frozen=True)
-class Progress:
+class PhotoProgress:
     done: int
     total: int
     row: Summary
@@ -52,7 +52,7 @@ def run(
     workers: int | None = None,
     cluster: str | None = None,
     watch: bool = False,
-    progress: Callable[[Progress], None] = lambda _: None,
+    progress: Callable[[PhotoProgress], None] = lambda _: None,
 ) -> SavedRun:
     """Analyse files and folders of photos into the folder `out`, as the command line does.
 
@@ -78,7 +78,7 @@ def run(
     with ResultsFolder(Path(out), here, outputs, overwrite=overwrite, threads=threads) as folder:
         folder.check_sources({source.name: source.path for source in sources})
         checksum = folder.facts["checksums"]["model"]
-        task = Task(_absolute(settings), _absolute(outputs), threads, checksum)
+        task = PhotoTask(_absolute(settings), _absolute(outputs), threads, checksum)
         with cluster_pool(cluster) if cluster else local_pool(workers) as pool:
             if settings != here:
                 folder.facts["options"] = settings.to_json()
@@ -92,7 +92,7 @@ def run(
         return folder.finish(notes)
 
 
-def _usual_workers(sources: list[Source]) -> int:
+def _usual_workers(sources: list[PhotoFile]) -> int:
     """One a core, or fewer where the photos are very large."""
     pixels = 1
     if len(sources) > 1:
@@ -106,11 +106,13 @@ def _usual_workers(sources: list[Source]) -> int:
 class _Batch:
     folder: ResultsFolder
     pool: Pool
-    task: Task
-    progress: Callable[[Progress], None]
+    task: PhotoTask
+    progress: Callable[[PhotoProgress], None]
     done: int = 0
 
-    def analyse(self, sources: list[Source], may_fail_after_ns: int | None = None) -> list[Source]:
+    def analyse(
+        self, sources: list[PhotoFile], may_fail_after_ns: int | None = None
+    ) -> list[PhotoFile]:
         """Write the photos' rows in order, and return the photos that got one.
 
         A photo that fails gets none if its file changed after `may_fail_after_ns`.
@@ -133,12 +135,12 @@ class _Batch:
                 self.folder.add(record, source.state)
             written.append(source)
             self.done += 1
-            self.progress(Progress(self.done, total, record.row, kept))
+            self.progress(PhotoProgress(self.done, total, record.row, kept))
         return written
 
-    def follow(self, paths: list[Path], present: list[Source]) -> None:
+    def follow(self, paths: list[Path], present: list[PhotoFile]) -> None:
         """Analyse each photo once its file has stopped changing."""
-        written: set[Source] = set()
+        written: set[PhotoFile] = set()
         report_due = monotonic()
         while True:
             sleep(_POLL_S)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from seedscope.batch.discovery import Source
+from seedscope.batch.discovery import PhotoFile
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Result
@@ -29,13 +29,13 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
 
 
 @dataclass(frozen=True)
-class Task:
+class PhotoTask:
     settings: Settings
     outputs: Outputs
     threads: int
     model_checksum: str
 
-    def __call__(self, source: Source) -> Record:
+    def __call__(self, source: PhotoFile) -> Record:
         self.provider()
         photo = read_photo(source.path, source.page)
         settings_of = partial(settings_for, self.settings, self.outputs.samples, source.name)
@@ -50,7 +50,7 @@ class Task:
             raise UsageError("A worker has another detector. Install one version everywhere.")
         return detector.provider
 
-    def failure(self, source: Source, error: BaseException) -> Record:
+    def failure(self, source: PhotoFile, error: BaseException) -> Record:
         """The error row of a photo. Whatever went wrong, the other photos go on."""
         if isinstance(error, SeedscopeError):
             message = str(error)

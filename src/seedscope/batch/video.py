@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from seedscope.batch.pipeline import Pipeline, Progress, Writer
-from seedscope.batch.relay import stop_on_signal
+from seedscope.batch.pipeline import VideoPipeline, VideoProgress, Writer
+from seedscope.batch.prefetch import stop_on_signal
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Table
@@ -31,14 +31,14 @@ def analyse_video(
     path: Path,
     settings: Settings,
     annotated: Path | None = None,
-    progress: Callable[[Progress], None] | None = None,
+    progress: Callable[[VideoProgress], None] | None = None,
     *,
     tracks: Path | None = None,
     threads: int = 0,
 ) -> Result:
     """One video's whole result in memory. An exception from `progress` stops the work."""
     parts: list[Table] = []
-    pipeline = Pipeline(open_source(path.absolute(), settings.fps), settings, threads)
+    pipeline = VideoPipeline(open_source(path.absolute(), settings.fps), settings, threads)
     result = pipeline.run(parts.append, lambda: _writers(pipeline, annotated, tracks), progress)
     parts.append(result.tables["seeds"])
     seeds = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
@@ -52,7 +52,7 @@ def run_video(
     outputs: Outputs | None = None,
     *,
     overwrite: bool = False,
-    progress: Callable[[Progress], None] | None = None,
+    progress: Callable[[VideoProgress], None] | None = None,
     stop: threading.Event | None = None,
     threads: int = 0,
 ) -> SavedRun:
@@ -68,7 +68,9 @@ def run_video(
         ResultsFolder(out, settings, outputs, overwrite=overwrite, threads=threads) as folder,
         stop_on_signal(stop),
     ):
-        pipeline = Pipeline(open_source(source, settings.fps, stop=stop), settings, threads, stop)
+        pipeline = VideoPipeline(
+            open_source(source, settings.fps, stop=stop), settings, threads, stop
+        )
         name = pipeline.source.name
         _claim(folder, pipeline.source, Path(str(source)))
 
@@ -96,7 +98,7 @@ def run_video(
         return folder.finish()
 
 
-def _writers(pipeline: Pipeline, annotated: Path | None, tracks: Path | None) -> list[Writer]:
+def _writers(pipeline: VideoPipeline, annotated: Path | None, tracks: Path | None) -> list[Writer]:
     writers: list[Writer] = [MotWriter(tracks)] if tracks else []
     if annotated:
         writers.append(AnnotatedVideo(annotated, pipeline.source, pipeline.counter.labels))

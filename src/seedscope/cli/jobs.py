@@ -17,7 +17,7 @@ from seedscope.core.errors import RunStopped
 from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
-    from seedscope.batch import Progress
+    from seedscope.batch import PhotoProgress
     from seedscope.results.saved import SavedRun
 
 _GO_ON = "The same command, without --overwrite, goes on from here."
@@ -28,7 +28,7 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
 
     resumed = 0
 
-    def tell(step: Progress) -> None:
+    def tell(step: PhotoProgress) -> None:
         nonlocal resumed
         resumed += step.resumed
         advance(step.done, step.total)

@@ -14,7 +14,7 @@ from seedscope.cli.options import Out, OutputOptions, Overwrite, Quiet
 from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
-    from seedscope.batch.pipeline import Progress
+    from seedscope.batch.pipeline import VideoProgress
 
 
 def run_video_job(
@@ -48,7 +48,7 @@ def run_video_job(
 
 
 @contextmanager
-def _live_count(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
+def _live_count(quiet: bool) -> Iterator[Callable[["VideoProgress"], None] | None]:
     if quiet:
         yield None
         return
@@ -59,7 +59,7 @@ def _live_count(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
     console = Console(stderr=True)
     shown_s, alerts = time.monotonic(), ""
 
-    def show(step: "Progress") -> None:
+    def show(step: "VideoProgress") -> None:
         nonlocal shown_s, alerts
         # The figures in an alert change all the time, and the terminal should not fill with them.
         now = str(step.summary.get("alerts", ""))

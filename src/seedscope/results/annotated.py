@@ -15,7 +15,7 @@ import numpy as np
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.io.frames import Frame, FrameSource
-from seedscope.jobs.video.seen import Seen
+from seedscope.jobs.video.frame_result import FrameResult
 from seedscope.results.overlay import caption, draw_lines, label_colours
 
 # Encoding costs more than counting, so the video is small and shows only some of the frames.
@@ -44,7 +44,7 @@ class AnnotatedVideo:
         self._queued: deque[Future[None]] = deque()
         self._pictures = 0
 
-    def add(self, frame: Frame, seen: Seen) -> None:
+    def add(self, frame: Frame, seen: FrameResult) -> None:
         due = math.floor((frame.tick + 0.5) / self._ticks_a_picture) + 1 - self._pictures
         if due <= 0:
             return
@@ -61,14 +61,14 @@ class AnnotatedVideo:
         while self._queued:
             self._queued.popleft().result()
 
-    def _write(self, frame: Frame, seen: Seen, repeats: int) -> None:
+    def _write(self, frame: Frame, seen: FrameResult, repeats: int) -> None:
         picture = self._draw(frame, seen)
         cv2.cvtColor(picture, cv2.COLOR_RGB2BGR, picture)
         self._writer = self._writer or self._open(picture.shape[1], picture.shape[0])
         for _ in range(repeats):
             self._writer.write(picture)
 
-    def _draw(self, frame: Frame, seen: Seen) -> np.ndarray:
+    def _draw(self, frame: Frame, seen: FrameResult) -> np.ndarray:
         size = np.array(frame.pixels.shape[1::-1])
         # The codec wants even sides.
         small = np.maximum(size * min(LONG_SIDE_PX / size.max(), 1) // 2, 1).astype(int) * 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from seedscope.core.outlines import boxes_round
 from seedscope.io.frames import Frame
-from seedscope.jobs.video.seen import Seen
+from seedscope.jobs.video.frame_result import FrameResult
 
 _DELAY_FRAMES = 48
 """Lines wait this long, so that a track is written from its birth and not its confirmation."""
@@ -21,17 +21,17 @@ class MotWriter:
         self._file = path.open("w", encoding="ascii")
         self._waiting: dict[int, np.ndarray] = {}
         """By frame, the cells of its lines and then their serials."""
-        self._glided: list[tuple[int, float]] = []
+        self._extrapolated: list[tuple[int, float]] = []
 
-    def add(self, frame: Frame, seen: Seen) -> None:
+    def add(self, frame: Frame, seen: FrameResult) -> None:
         self._waiting[frame.number] = _cells(frame.number, seen)
-        if seen.glided:
-            self._glided.append((frame.number, frame.tick))
-        while self._glided and not seen.glided:
+        if seen.extrapolated:
+            self._extrapolated.append((frame.number, frame.tick))
+        while self._extrapolated and not seen.extrapolated:
             # Seeds that came into view in these frames were first outlined just now.
-            number, tick = self._glided.pop()
+            number, tick = self._extrapolated.pop()
             new = seen[~np.isin(seen.serials, self._waiting[number][:, _SERIAL])]
-            earlier = new.glide(tick - frame.tick, np.array(frame.pixels.shape[1::-1]))
+            earlier = new.extrapolate(tick - frame.tick, np.array(frame.pixels.shape[1::-1]))
             self._waiting[number] = np.vstack([self._waiting[number], _cells(number, earlier)])
         self._name(seen.confirmed)
         if len(self._waiting) > _DELAY_FRAMES:
@@ -57,7 +57,7 @@ class MotWriter:
         self._file.write(_LINE * len(cells) % tuple(cells.ravel().tolist()))
 
 
-def _cells(number: int, seen: Seen) -> np.ndarray:
+def _cells(number: int, seen: FrameResult) -> np.ndarray:
     low, high = np.hsplit(boxes_round(seen.outlines.points), 2)
     # The format counts pixels from 1.
     cells = seen.tracks, low + 1, high - low, seen.outlines.score, seen.serials

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seedscope.io.frames import Frame, FrameSource
 from seedscope.io.labels.formats import LabelFormat
-from seedscope.jobs.video.seen import Seen
+from seedscope.jobs.video.frame_result import FrameResult
 from seedscope.measure.edges import snap
 
 MOST_STILLS = 200
@@ -22,7 +22,7 @@ class Stills:
         self._every_s = max(1, (source.length or 0) / source.fps / MOST_STILLS)
         self._written, self._due_s = 0, 0.0
 
-    def add(self, frame: Frame, seen: Seen) -> None:
+    def add(self, frame: Frame, seen: FrameResult) -> None:
         from seedscope.io.labels.export import add_photo, frame_name
 
         if frame.time_s < self._due_s or self._written == MOST_STILLS or not seen.tracks.any():

@@ -1,1 +1,1 @@
-"""Identities across frames: which detection is which seed, and when it counts."""
+"""Multi-object tracking: which detection is which seed, and when it counts."""

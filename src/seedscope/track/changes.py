@@ -7,14 +7,18 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from seedscope.track.carrying import Thumbnail
-from seedscope.track.motion import Field
+from seedscope.track.alignment import Thumbnail
+from seedscope.track.motion import AffineField
 
 _CELL_PX = 4
 
 
 def changed(
-    before: Thumbnail, now: Thumbnail, shift: Field, levels: int, known: Iterable[np.ndarray] = ()
+    before: Thumbnail,
+    now: Thumbnail,
+    shift: AffineField,
+    levels: int,
+    known: Iterable[np.ndarray] = (),
 ) -> np.ndarray:
     """Boxes where the picture neither stood still nor made the common `shift`.
 
@@ -40,15 +44,15 @@ def changed(
     return np.hstack([corner, corner + 1]) * float(_CELL_PX * now.factor)
 
 
-class Borders:
-    """How much has come in over each border of the view since it was last looked at."""
+class EntryStrips:
+    """How much has come in over each border of the view since the detector last saw it."""
 
     def __init__(self, view: np.ndarray) -> None:
         self._view = view
         self._depth = np.zeros(4)
 
-    def strips(self, shift: Field, least_px: float) -> np.ndarray:
-        """Boxes along those borders where it is now at least this much."""
+    def strips(self, shift: AffineField, least_px: float) -> np.ndarray:
+        """Add one more `shift`, and give the strips that are now `least_px` deep, as boxes."""
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self._view
         x, y = shift(corners).T
         inwards = np.max([[x[0], y[0], -x[1], -y[2]], [x[3], y[1], -x[2], -y[3]]], axis=0)
@@ -66,7 +70,7 @@ class Borders:
 
 
 def windows(boxes: np.ndarray, overhead: float, splits: int = 3) -> list[np.ndarray]:
-    """A few windows that hold all the boxes, at little area. Each costs `overhead` more.
+    """A few windows of small total area that hold all the boxes. Each costs `overhead` px more.
 
     >>> far_apart = np.array([[0, 0, 10, 10], [5, 5, 12, 12], [90, 90, 100, 100]])
     >>> [window.tolist() for window in windows(far_apart, overhead=100)]

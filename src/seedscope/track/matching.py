@@ -1,4 +1,4 @@
-"""The matching cascade: which sighting continues which track."""
+"""The matching cascade: which detection continues which track."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from seedscope.track import kalman
-from seedscope.track.motion import LONE_REACH_LENGTHS
-from seedscope.track.sightings import Sightings, unlikeness
+from seedscope.track.detections import Detections, dissimilarity
+from seedscope.track.motion import SEARCH_RADIUS_LENGTHS
 from seedscope.track.tracks import Tracks
 
 MAHALANOBIS_GATE = 13.8
@@ -18,22 +18,22 @@ _RECENT_FRAMES = 3
 
 
 def match(
-    tracks: Tracks, rows: np.ndarray, sightings: Sightings, nearby: KDTree
+    tracks: Tracks, rows: np.ndarray, detections: Detections, tree: KDTree
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of track and sighting, as two arrays of rows, among these `rows` of the tracks."""
-    track, sighting = nearest_pairs(tracks.place[rows], nearby)
+    """Pairs of track and detection, as two arrays of rows, among these `rows` of the tracks."""
+    track, detection = nearest_pairs(tracks.centre[rows], tree)
     track = rows[track]
-    offset = sightings.centre[sighting] - tracks.place[track]
-    spread = tracks.covariance[track, :2, :2] + sightings.noise[sighting]
+    offset = detections.centre[detection] - tracks.centre[track]
+    spread = tracks.covariance[track, :2, :2] + detections.noise[detection]
     distance, determinant = kalman.mahalanobis(offset, spread)
-    trust = np.minimum(tracks.most_visible[track], sightings.visible[sighting]) ** 2
-    unlike = trust * unlikeness(tracks.look[track], sightings.look[sighting])
+    trust = np.minimum(tracks.most_visible[track], detections.visible[detection]) ** 2
+    mismatch = trust * dissimilarity(tracks.appearance[track], detections.appearance[detection])
     # A vague track is near everything in Mahalanobis terms, and the determinant charges for that.
-    cost = distance + np.log(determinant / tracks.width[track] ** 4) + unlike
-    handicap = 2 * ~tracks.confirmed + 2 * (tracks.unseen > 0) + 5 * tracks.guessed
-    cost += handicap[track]
-    cost += unlike * (tracks.hits[track] == 1) / 2
-    reach = tracks.shape[track] + sightings.shape[sighting]
+    cost = distance + np.log(determinant / tracks.width[track] ** 4) + mismatch
+    penalty = 2 * ~tracks.confirmed + 2 * (tracks.unseen > 0) + 5 * tracks.hypothetical
+    cost += penalty[track]
+    cost += mismatch * (tracks.hits[track] == 1) / 2
+    reach = tracks.shape[track] + detections.shape[detection]
     apart = kalman.mahalanobis(offset, reach @ reach)[0]  # The ellipses touch at about 1.
 
     gated = distance < MAHALANOBIS_GATE
@@ -41,42 +41,42 @@ def match(
     levels = (
         (gated & recent, cost, 14.0),
         (gated & ~recent, cost, 14.0),
-        ((apart < 0.45) & tracks.confirmed[track], 10 * apart + unlike, 20.0),
+        ((apart < 0.45) & tracks.confirmed[track], 10 * apart + mismatch, 20.0),
     )
-    owner = np.full(len(sightings), -1)
+    owner = np.full(len(detections), -1)
     free = np.ones(len(tracks), bool)
-    for allowed, price, limit in levels:
-        pairs = np.flatnonzero(allowed & free[track] & (owner[sighting] < 0))
-        pairs = pairs[assign(track[pairs], sighting[pairs], price[pairs] - limit)]
-        owner[sighting[pairs]] = track[pairs]
+    for allowed, level_cost, limit in levels:
+        pairs = np.flatnonzero(allowed & free[track] & (owner[detection] < 0))
+        pairs = pairs[assign(track[pairs], detection[pairs], level_cost[pairs] - limit)]
+        owner[detection[pairs]] = track[pairs]
         free[track[pairs]] = False
     found = np.flatnonzero(owner >= 0)
     return owner[found], found
 
 
-def pair_strays(
-    tracks: Tracks, sightings: Sightings, new: np.ndarray, frames: float
+def pair_single_hits(
+    tracks: Tracks, detections: Detections, new: np.ndarray, frames: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of a track that was seen just once and a `new` sighting some way off it."""
+    """Pairs of a track that was seen just once and a `new` detection some way from it."""
     rows = np.flatnonzero((tracks.hits == 1) & (tracks.unseen == 1))
-    track, sighting = nearest_pairs(tracks.place[rows], KDTree(sightings.centre[new]))
-    track, sighting = rows[track], new[sighting]
-    distance = np.hypot(*(sightings.centre[sighting] - tracks.place[track]).T)
-    reach = LONE_REACH_LENGTHS * tracks.length[track] * max(frames, 1)
-    unlike = unlikeness(tracks.look[track], sightings.look[sighting])
-    pairs = assign(track, sighting, (distance / reach) ** 2 + unlike / 25 - 1)
-    return track[pairs], sighting[pairs]
+    track, detection = nearest_pairs(tracks.centre[rows], KDTree(detections.centre[new]))
+    track, detection = rows[track], new[detection]
+    distance = np.hypot(*(detections.centre[detection] - tracks.centre[track]).T)
+    reach = SEARCH_RADIUS_LENGTHS * tracks.length[track] * max(frames, 1)
+    mismatch = dissimilarity(tracks.appearance[track], detections.appearance[detection])
+    pairs = assign(track, detection, (distance / reach) ** 2 + mismatch / 25 - 1)
+    return track[pairs], detection[pairs]
 
 
-def may_be_parts(young: Tracks, tracks: Tracks) -> np.ndarray:
+def may_be_fragments(young: Tracks, tracks: Tracks) -> np.ndarray:
     """Mask of the young tracks that lie on a confirmed one, or are small and close against it.
 
     Where two seeds cross, each end of the lower one may pass for a seed.
     """
     known = np.flatnonzero(tracks.confirmed & (tracks.unseen <= _RECENT_FRAMES))
-    part, whole = nearest_pairs(young.place, KDTree(tracks.place[known]))
+    part, whole = nearest_pairs(young.centre, KDTree(tracks.centre[known]))
     whole = known[whole]
-    shape, offset = tracks.shape[whole], young.place[part] - tracks.place[whole]
+    shape, offset = tracks.shape[whole], young.centre[part] - tracks.centre[whole]
     radii = np.sqrt(kalman.mahalanobis(offset, shape @ shape)[0])
     small = young.length[part] < 0.8 * tracks.length[whole]
     return np.bincount(part, radii < np.where(small, 2.0, 1.2), len(young)) > 0

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.track.sightings import Sightings
+from seedscope.track.arrays import RowArrays
+from seedscope.track.detections import Detections
 
 
 @dataclass(eq=False)
-class Tracks:
+class Tracks(RowArrays):
     serial: np.ndarray
-    """Given at birth, to specks too."""
+    """Given to every new track, specks included."""
     identity: np.ndarray
     """Given on confirmation, from 1; 0 before."""
     counted: np.ndarray
@@ -21,72 +22,60 @@ class Tracks:
     shape: np.ndarray
     width: np.ndarray
     length: np.ndarray
-    look: np.ndarray
+    appearance: np.ndarray
     most_visible: np.ndarray
-    first_place: np.ndarray
-    last_place: np.ndarray
+    first_centre: np.ndarray
+    last_centre: np.ndarray
     age: np.ndarray
-    """Frames of the source since birth, dropped ones included."""
+    """Frames of the source since the track began, dropped ones included."""
     hits: np.ndarray
     misses: np.ndarray
     unseen: np.ndarray
     """Misses since the last hit."""
     hidden: np.ndarray
-    """Those of them in which it should have been in view."""
+    """Those of the `unseen` frames in which it should have been in view."""
     entered: np.ndarray
-    """It could not have been seen before its birth: it was out of view, or the video began."""
-    splinter: np.ndarray
-    """It was born on top of a known seed, so it may be a part of that one."""
-    riding: np.ndarray
+    """It could not have been seen earlier: it was out of view, or the video began."""
+    fragment: np.ndarray
+    """It began on top of a known seed, so it may be a part of that one."""
+    with_flow: np.ndarray
     """When last seen it moved with the others, so it is taken to go on doing so."""
-    guessed: np.ndarray
-    """Its velocity is a guess from two sightings, which the next frame must bear out."""
+    hypothetical: np.ndarray
+    """Its velocity is a guess from two detections, which the next frame must bear out."""
     passed: np.ndarray
     """It has crossed the line or been in the region."""
 
     @classmethod
-    def born(cls, sightings: Sightings, rows: np.ndarray, first_serial: int) -> Tracks:
-        """Tracks at rest on these sightings."""
+    def create(cls, detections: Detections, rows: np.ndarray, first_serial: int) -> Tracks:
+        """Tracks at rest on these detections."""
         count = len(rows)
         covariance = np.zeros((count, 4, 4))
-        covariance[:, :2, :2] = sightings.noise[rows]
+        covariance[:, :2, :2] = detections.noise[rows]
+        flags = ("counted", "entered", "fragment", "hypothetical", "passed")
         return cls(
             serial=first_serial + np.arange(count),
-            identity=np.zeros(count, int),
-            counted=np.zeros(count, bool),
-            state=np.hstack([sightings.centre[rows], np.zeros((count, 2))]),
+            state=np.hstack([detections.centre[rows], np.zeros((count, 2))]),
             covariance=covariance,
-            shape=sightings.shape[rows],
-            width=sightings.width[rows],
-            length=sightings.length[rows],
-            look=sightings.look[rows],
-            most_visible=sightings.visible[rows],
-            first_place=sightings.centre[rows],
-            last_place=sightings.centre[rows],
+            shape=detections.shape[rows],
+            width=detections.width[rows],
+            length=detections.length[rows],
+            appearance=detections.appearance[rows],
+            most_visible=detections.visible[rows],
+            first_centre=detections.centre[rows],
+            last_centre=detections.centre[rows],
             age=np.zeros(count),
             hits=np.ones(count, int),
-            misses=np.zeros(count, int),
-            unseen=np.zeros(count, int),
-            hidden=np.zeros(count, int),
-            entered=np.zeros(count, bool),
-            splinter=np.zeros(count, bool),
-            riding=np.ones(count, bool),
-            guessed=np.zeros(count, bool),
-            passed=np.zeros(count, bool),
+            with_flow=np.ones(count, bool),
+            **{name: np.zeros(count, int) for name in ("identity", "misses", "unseen", "hidden")},
+            **{name: np.zeros(count, bool) for name in flags},
         )
-
-    def __len__(self) -> int:
-        return len(self.serial)
-
-    def __getitem__(self, rows: np.ndarray) -> Tracks:
-        return Tracks(*(column[rows] for column in vars(self).values()))
 
     def __add__(self, other: Tracks) -> Tracks:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Tracks(*(np.concatenate(pair) for pair in pairs))
 
     @property
-    def place(self) -> np.ndarray:
+    def centre(self) -> np.ndarray:
         return self.state[:, :2]
 
     @property
@@ -99,4 +88,4 @@ class Tracks:
 
     @property
     def travelled(self) -> np.ndarray:
-        return np.hypot(*(self.last_place - self.first_place).T) > 1.2 * self.length
+        return np.hypot(*(self.last_centre - self.first_centre).T) > 1.2 * self.length

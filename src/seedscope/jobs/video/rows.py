@@ -1,4 +1,4 @@
-"""A seed's row of the table, from its views in several frames."""
+"""A seed's row of the table, from its measurements in several frames."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from seedscope.core.result import Found, Table
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.grade.surface import surface_columns
-from seedscope.jobs.video.seed import Seed
+from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.measure.traits import seed_table
 
 _OWN_COLUMNS = {
@@ -42,13 +42,13 @@ class Rows:
         return Rows(table, self.outlines[rows])
 
 
-def view_table(photo: Photo, found: Found, grading: bool) -> Table:
+def pixel_columns(photo: Photo, found: Found, grading: bool) -> Table:
     """The columns that take pixels to fill."""
     table = seed_table(photo, found)
     return table | surface_columns(photo.pixels, found.outlines) if grading else table
 
 
-def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> Rows:
+def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None, settings: Settings) -> Rows:
     views = [seed.view for seed in seeds]
     rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
     types = _types(settings.grading)
@@ -72,7 +72,7 @@ def rows_of(seeds: Sequence[Seed], scale: Scale | None, settings: Settings) -> R
 @cache
 def _types(grading: bool) -> dict[str, np.dtype | type]:
     blank = Photo(np.zeros((1, 1, 3), np.uint8))
-    empty = view_table(blank, Found(Outlines.certain([])), grading)
+    empty = pixel_columns(blank, Found(Outlines.certain([])), grading)
     return {name: column.dtype for name, column in empty.items()} | _OWN_COLUMNS
 
 

@@ -12,15 +12,17 @@ from seedscope.core.kinds import MOST_CONFIDENT
 from seedscope.core.outlines import Kind
 from seedscope.core.result import Summary
 
-VIEWS = 3
+KEPT_VIEWS = 3
 """A seed's sizes come from the one of middle length among this many of its best views."""
 WHOLE_QUALITY = 10.0
-"""Whole views have about this quality, and the others under 1."""
-_WORTHWHILE = 0.15
+"""A view of the whole seed has about this quality, and any other under 1."""
+_MIN_QUALITY_GAIN = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SeedView:
+    """A seed as it was measured in one frame."""
+
     quality: float
     cells: dict[str, Any]
     """Its row of a seeds table."""
@@ -29,7 +31,7 @@ class View:
 
 
 @dataclass(eq=False)
-class Seed:
+class TrackedSeed:
     first_seen_s: float
     last_seen_s: float
     counted_s: float | None = None
@@ -37,14 +39,14 @@ class Seed:
     frames_seen: int = 0
     kinds: np.ndarray = field(default_factory=lambda: np.zeros(len(Kind)))
     """Votes for each Kind."""
-    foreignness: float = 0.0
+    foreign_margin: float = 0.0
     """By how much the votes for foreign matter outweigh the others."""
     votes: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """For each class, out of `voters`."""
     voters: float = 0.0
-    doubts: int = 0
-    """How much more often than not it was taken for a disc, or for print."""
-    views: list[View] = field(default_factory=list)
+    rejections: int = 0
+    """Checks that took it for a disc or for print, less those that did not."""
+    views: list[SeedView] = field(default_factory=list)
     """The best first."""
     closed: bool = False
 
@@ -62,21 +64,21 @@ class Seed:
 
     @property
     def lacks_views(self) -> bool:
-        return len(self.views) < VIEWS
+        return len(self.views) < KEPT_VIEWS
 
     def wants(self, quality: float) -> bool:
-        """Whether such a view is worth the cost of measuring it."""
+        """Whether a view of this quality is worth the cost of measuring it."""
         if quality > 1 and self.lacks_views:
             return True
         if not self.views:
             # One that is coming into view will soon show better.
             return self.frames_seen > 2
-        return quality > self.views[-1].quality + _WORTHWHILE
+        return quality > self.views[-1].quality + _MIN_QUALITY_GAIN
 
-    def keep(self, view: View) -> None:
+    def keep(self, view: SeedView) -> None:
         ranked = sorted([*self.views, view], key=lambda kept: -kept.quality)
         peers = [kept for kept in ranked if kept.quality > ranked[0].quality - WHOLE_QUALITY / 2]
-        self.views = peers[: VIEWS if ranked[0].quality > 1 else 1]
+        self.views = peers[: KEPT_VIEWS if ranked[0].quality > 1 else 1]
 
     def vote(self, votes: dict[str, float], whole: bool) -> None:
         weight = 1.0 if whole else 0.02
@@ -85,9 +87,9 @@ class Seed:
             self.votes[label] += weight * probability
 
     @property
-    def view(self) -> View:
+    def view(self) -> SeedView:
         by_length = sorted(self.views, key=lambda view: view.cells["length_px"])
-        return by_length[VIEWS // 2] if len(by_length) == VIEWS else self.views[0]
+        return by_length[KEPT_VIEWS // 2] if len(by_length) == KEPT_VIEWS else self.views[0]
 
     @property
     def history(self) -> Summary:

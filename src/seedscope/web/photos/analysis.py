@@ -222,10 +222,10 @@ def _analyse_photo(photo: Photo, report: Report) -> None:
 
 
 def _analyse_video(video: Photo, report: Report) -> None:
-    from seedscope.batch.pipeline import Progress
+    from seedscope.batch.pipeline import VideoProgress
     from seedscope.batch.video import ANNOTATED, TRACKS, analyse_video
 
-    def follow(progress: Progress) -> None:
+    def follow(progress: VideoProgress) -> None:
         _write_picture(video.folder / "thumb.jpg", progress.frame.pixels, _THUMBNAIL_PX)
         report(progress.share or 0)
 

@@ -16,34 +16,34 @@ from seedscope.core.result import Found
 from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame
 from seedscope.io.photos import Photo
-from seedscope.jobs.video.rows import view_table
-from seedscope.jobs.video.seed import WHOLE_QUALITY, Seed, View
+from seedscope.jobs.video.rows import pixel_columns
+from seedscope.jobs.video.seed import WHOLE_QUALITY, SeedView, TrackedSeed
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.measure.sharpness import edge_blur
-from seedscope.track.tracker import Step
+from seedscope.track.tracker import TrackUpdate
 
 _COMPARE_EVERY = 3
-"""A seed that has its views is checked for a sharper one in one of this many outlined frames."""
-_EXTRA_VIEWS = 16
-"""At most this many seeds of a frame are measured though they have a whole view already."""
+"""A seed that has its views is checked for a sharper one in one of so many frames."""
+_MAX_REMEASURED = 16
+"""At most this many seeds of a frame are measured though they were seen whole before."""
 
 
-class Ledger:
+class TrackMeasurements:
     def __init__(self, settings: Settings) -> None:
-        self.closed: list[Seed] = []
+        self.closed: list[TrackedSeed] = []
         """Seeds that are counted and gone. Whoever makes their rows empties this."""
-        self.sightings = self.strays = 0
+        self.detections = self.unconfirmed = 0
         """All detections, and those that no confirmed track took up."""
-        self._seeds: dict[int, Seed] = {}
+        self._seeds: dict[int, TrackedSeed] = {}
         self._grading = settings.grading
         self._classes = None
         if settings.classes:
             from seedscope.classify import load_classes
 
             self._classes = load_classes(settings.classes)
-        self._looks = 0
-        self._last: tuple[Sequence[Seed], Frame, Outlines] | None = None
+        self._frames = 0
+        self._last: tuple[Sequence[TrackedSeed], Frame, Outlines] | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -53,38 +53,46 @@ class Ledger:
     def waiting(self) -> int:
         """Counted seeds that have no row yet."""
         counted = [s for s in self._seeds.values() if s.counted_s is not None and not s.closed]
-        return sum(not self._is_foreign(seed) for seed in counted + self.closed if seed.doubts <= 0)
+        return sum(
+            not self._is_foreign(seed) for seed in counted + self.closed if seed.rejections <= 0
+        )
 
-    def gets_row(self, seed: Seed) -> bool:
-        return seed.doubts <= 0 and (self._grading or not self._is_foreign(seed))
+    def gets_row(self, seed: TrackedSeed) -> bool:
+        return seed.rejections <= 0 and (self._grading or not self._is_foreign(seed))
 
-    def note(self, step: Step, outlines: Outlines, time_s: float) -> list[Seed]:
-        """The Seed of each of a frame's objects."""
+    def observe(self, step: TrackUpdate, outlines: Outlines, time_s: float) -> list[TrackedSeed]:
+        """Add a frame's objects to their tracks' records, and return those."""
         votes = outlines.kinds * outlines.visible[:, None] ** 4
         seeds = []
-        foreignness = (2 * votes[:, Kind.FOREIGN] - votes.sum(axis=1)).tolist()
-        for serial, vote, foreign in zip(step.serial.tolist(), votes, foreignness, strict=True):
-            seed = self._seeds.get(serial) or self._seeds.setdefault(serial, Seed(time_s, time_s))
+        foreign_margin = (2 * votes[:, Kind.FOREIGN] - votes.sum(axis=1)).tolist()
+        for serial, vote, foreign in zip(step.serial.tolist(), votes, foreign_margin, strict=True):
+            seed = self._seeds.get(serial) or self._seeds.setdefault(
+                serial, TrackedSeed(time_s, time_s)
+            )
             if not seed.closed:
                 seed.last_seen_s = time_s
                 seed.frames_seen += 1
                 seed.kinds += vote
-                seed.foreignness += foreign
+                seed.foreign_margin += foreign
             seeds.append(seed)
         return seeds
 
-    def vet(self, seeds: Sequence[Seed], outlines: Outlines, genuine: Outlines) -> None:
-        """Doubt those of the objects that have no counterpart among the `genuine` ones."""
+    def check_genuine(
+        self, seeds: Sequence[TrackedSeed], outlines: Outlines, genuine: Outlines
+    ) -> None:
+        """Count a rejection against each object that is not among the `genuine` ones."""
         distance = KDTree(genuine.ellipses.centre).query(outlines.ellipses.centre)[0]
         for seed, kept in zip(seeds, distance < outlines.ellipses.width / 3, strict=True):
-            seed.doubts += -1 if kept else 1
+            seed.rejections += -1 if kept else 1
 
-    def look(self, seeds: Sequence[Seed], frame: Frame, outlines: Outlines, setup: Found) -> None:
+    def measure_best(
+        self, seeds: Sequence[TrackedSeed], frame: Frame, outlines: Outlines, setup: Found
+    ) -> None:
         """Measure and classify the objects that show better now than they did before."""
-        self.take_leave(seeds, setup)
+        self.measure_exiting(seeds, setup)
         self._last = seeds, frame, outlines
-        self._looks += 1
-        due = self._looks % _COMPARE_EVERY == 0
+        self._frames += 1
+        due = self._frames % _COMPARE_EVERY == 0
         rows = [i for i, seed in enumerate(seeds) if not seed.closed and (due or seed.lacks_views)]
         if not rows:
             return
@@ -94,11 +102,11 @@ class Ledger:
         extra.sort(
             key=lambda row: seeds[row].views[0].quality - wanted[row] + len(seeds[row].views)
         )
-        for row in extra[_EXTRA_VIEWS:]:
+        for row in extra[_MAX_REMEASURED:]:
             del wanted[row]
         self._measure(seeds, frame, outlines, setup, wanted)
 
-    def take_leave(self, staying: Sequence[Seed], setup: Found) -> None:
+    def measure_exiting(self, staying: Sequence[TrackedSeed], setup: Found) -> None:
         """Measure, in the last frame, the objects that go without ever having shown well."""
         if self._last:
             seeds, frame, outlines = self._last
@@ -106,7 +114,7 @@ class Ledger:
             rows = [i for i, seed in enumerate(seeds) if not seed.views and seed not in stay]
             self._measure(seeds, frame, outlines, setup, dict.fromkeys(rows, 0.0))
 
-    def settle(self, step: Step, time_s: float) -> None:
+    def apply_update(self, step: TrackUpdate, time_s: float) -> None:
         """Take in which tracks were confirmed, counted and lost."""
         for serial, identity in step.confirmed.items():
             if serial in self._seeds:
@@ -114,45 +122,47 @@ class Ledger:
         for serial in step.counted:
             self._seeds[serial].counted_s = time_s
         # One that only grazed the view stays open, as it may yet return and show itself whole.
-        seen_off = [self._seeds[serial] for serial in step.left if serial in self._seeds]
+        exited = [self._seeds[serial] for serial in step.left if serial in self._seeds]
         ended = [self._seeds.pop(serial) for serial in step.ended if serial in self._seeds]
-        self.sightings += len(step.serial)
-        self.strays += sum(seed.frames_seen for seed in ended if not seed.track)
-        for seed in [seed for seed in seen_off if seed.seen_whole] + ended:
+        self.detections += len(step.serial)
+        self.unconfirmed += sum(seed.frames_seen for seed in ended if not seed.track)
+        for seed in [seed for seed in exited if seed.seen_whole] + ended:
             if seed.counted_s is not None and not seed.closed:
                 seed.closed = True
                 if self.gets_row(seed):
                     self.closed.append(replace(seed))
                 seed.views = seed.views[:1]
 
-    def _is_foreign(self, seed: Seed) -> bool:
+    def _is_foreign(self, seed: TrackedSeed) -> bool:
         """As in a photo, what matches a taught class is a seed after all."""
-        return seed.foreignness > 0 and not (
+        return seed.foreign_margin > 0 and not (
             self._classes and is_taught_seed(seed.label, seed.confidence)
         )
 
     def _measure(
         self,
-        seeds: Sequence[Seed],
+        seeds: Sequence[TrackedSeed],
         frame: Frame,
         outlines: Outlines,
         setup: Found,
         quality: dict[int, float],
     ) -> None:
-        """Give a view to the seeds in those rows that have a `quality`."""
+        """Measure the seeds in the rows that are keys of `quality`."""
         if not quality:
             return
         photo, chosen = Photo(frame.pixels), outlines[list(quality)]
         if (chosen.kinds[:, Kind.DISC] > 0.5).any():
-            self.vet(seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1])
+            self.check_genuine(
+                seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1]
+            )
         chosen = snap(photo.pixels, chosen)
-        table = view_table(photo, found := replace(setup, outlines=chosen), self._grading)
+        table = pixel_columns(photo, found := replace(setup, outlines=chosen), self._grading)
         table["frame"] = np.full(len(chosen), frame.number)
         rows = zip(*(column.tolist() for column in table.values()), strict=True)
         votes = self._votes(photo, found)
         for i, (row, values) in enumerate(zip(quality, rows, strict=True)):
             cells = dict(zip(table, values, strict=True))
-            view = View(quality[row], cells, chosen.points[i].copy(), float(chosen.visible[i]))
+            view = SeedView(quality[row], cells, chosen.points[i].copy(), float(chosen.visible[i]))
             seeds[row].keep(view)
             seeds[row].vote(votes[i], whole=quality[row] > 1)
 

@@ -1,4 +1,4 @@
-"""Find a video's scale, and keep an eye on it and on the picture."""
+"""Find a video's scale, and check it and the picture's quality as the video runs."""
 
 from __future__ import annotations
 
@@ -18,13 +18,14 @@ from seedscope.io.photos import Photo
 from seedscope.jobs.pipeline import find_in
 
 SCALE_TOLERANCE = 0.02
-_LONGEST_WAIT, _WAIT_FOR_SCALE = 60, 5
+_LONGEST_WAIT = 60
 """Outlined frames between checks."""
+_WAIT_FOR_SCALE = 5
 _MAX_MESSAGES = 200
 _SURVEY_PX = 224
 
 
-class Station:
+class CalibrationMonitor:
     """Now and then it treats a frame as a photo, with all of a photo's checks."""
 
     def __init__(self, settings: Settings, threads: int = 0) -> None:
@@ -35,8 +36,8 @@ class Station:
         self.found = Found(Outlines.certain([]))
         """The scale, white balance and sample name that now hold. It has no outlines."""
         self._waited = self._wait = self._checks_with_seeds = 0
-        self._complaints: Counter[Message] = Counter()
-        self._last_complaints: tuple[Message, ...] = ()
+        self._message_counts: Counter[Message] = Counter()
+        self._last_messages: tuple[Message, ...] = ()
         self._differed = False
         self._change = ""
 
@@ -55,10 +56,12 @@ class Station:
         # A disc that has gone by on the belt is not missing.
         if len(found.outlines) and (found.scale or not self.found.scale):
             self._checks_with_seeds += 1
-            self._complaints.update(found.messages)
-            if len(self._complaints) > _MAX_MESSAGES:
-                self._complaints = Counter(dict(self._complaints.most_common(_MAX_MESSAGES // 2)))
-        self._last_complaints = found.messages
+            self._message_counts.update(found.messages)
+            if len(self._message_counts) > _MAX_MESSAGES:
+                self._message_counts = Counter(
+                    dict(self._message_counts.most_common(_MAX_MESSAGES // 2))
+                )
+        self._last_messages = found.messages
         unsettled = self._differed or self.lacks_scale
         self._waited = 0
         self._wait = min(4 * self._wait + 4, _WAIT_FOR_SCALE if unsettled else _LONGEST_WAIT)
@@ -71,10 +74,12 @@ class Station:
 
     @property
     def messages(self) -> list[Message]:
-        """What most of the checks complained of, and any change of scale."""
-        usual = [text for text, n in self._complaints.items() if n > self._checks_with_seeds / 2]
+        """The messages that most checks gave, and any change of scale."""
+        usual = [
+            text for text, n in self._message_counts.items() if n > self._checks_with_seeds / 2
+        ]
         if not self._checks_with_seeds:
-            usual = [text for text in self._last_complaints if text.cause != Cause.NOTHING_FOUND]
+            usual = [text for text in self._last_messages if text.cause != Cause.NOTHING_FOUND]
         return [*usual, Message(self._change, Cause.SCALE)] if self._change else usual
 
     def _take_scale(self, found: Found, time_s: float) -> None:
@@ -82,7 +87,7 @@ class Station:
         if new is None:
             return
         if old is None:
-            self._complaints.clear()
+            self._message_counts.clear()
             self._checks_with_seeds = 0
         else:
             # One odd reading is a blurred frame, or a seed against the disc.

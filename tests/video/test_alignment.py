@@ -6,9 +6,9 @@ import pytest
 
 from seedscope.simulate.belts import film
 from seedscope.simulate.samples import render_sample
-from seedscope.track.carrying import Marked, Thumbnail
-from seedscope.track.changes import Borders, area, changed, windows
-from seedscope.track.motion import Field
+from seedscope.track.alignment import Templates, Thumbnail
+from seedscope.track.changes import EntryStrips, area, changed, windows
+from seedscope.track.motion import AffineField
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +27,21 @@ def moved(tray, x, y, turn=0.0):
 
 def test_outlines_follow_a_shift_and_a_turn_from_a_rough_guess(tray):
     later = moved(tray, 12, -5, 0.04)
-    marked = Marked.of(tray.outlines[later.identities], small(tray.pixels))
-    guess = later.outlines.ellipses.centre - marked.outlines.ellipses.centre + (2, -1.5)
-    carried, found = marked.carried(small(later.pixels), guess)
+    templates = Templates.of(tray.outlines[later.identities], small(tray.pixels))
+    guess = later.outlines.ellipses.centre - templates.outlines.ellipses.centre + (2, -1.5)
+    aligned, found = templates.aligned(small(later.pixels), guess)
     assert found.all()
-    assert np.abs(carried.outlines.points - later.outlines.points).mean() < 0.4
+    assert np.abs(aligned.outlines.points - later.outlines.points).mean() < 0.4
 
 
 def test_an_outline_is_not_carried_onto_bare_ground_or_a_seed_of_another_colour(tray):
-    marked = Marked.of(tray.outlines, small(tray.pixels))
+    templates = Templates.of(tray.outlines, small(tray.pixels))
     for pixels in (np.full_like(tray.pixels, tray.pixels[0, 0]), tray.pixels[..., ::-1].copy()):
-        assert not marked.carried(small(pixels), np.zeros((len(marked), 2)))[1].any()
+        assert not templates.aligned(small(pixels), np.zeros((len(templates), 2)))[1].any()
 
 
 def test_only_what_did_not_come_with_the_belt_is_a_change(tray):
-    shift, pixels = Field(np.array([12.0, -5])), moved(tray, 12, -5).pixels
+    shift, pixels = AffineField(np.array([12.0, -5])), moved(tray, 12, -5).pixels
     assert not len(changed(small(tray.pixels), small(pixels), shift, 30))
     cv2.circle(pixels, (25, 25), 8, (255, 255, 255), -1)
     boxes = changed(small(tray.pixels), small(pixels), shift, 30)
@@ -50,7 +50,7 @@ def test_only_what_did_not_come_with_the_belt_is_a_change(tray):
 
 
 def test_a_slow_belt_adds_up_to_a_strip_at_the_border_where_it_comes_in():
-    borders, shift = Borders(np.array([640, 360])), Field(np.array([-4.0, 0]))
+    borders, shift = EntryStrips(np.array([640, 360])), AffineField(np.array([-4.0, 0]))
     strips = [borders.strips(shift, 10).tolist() for _ in range(4)]
     assert strips == [[], [], [[628, 0, 640, 360]], []]
 

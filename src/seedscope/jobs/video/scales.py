@@ -15,12 +15,14 @@ SEEN_PX = (6.0, 40.0)
 
 _ENOUGH_SEEDS = 20
 """Until searches have met this many, every frame is searched."""
-_LONGEST_WAIT, _WAIT_WHILE_SPARSE = 120, 12
+_LONGEST_WAIT = 120
+"""Outlined frames between searches."""
+_WAIT_WHILE_SPARSE = 12
 _ODD_SEEDS = 3
 """This many seeds of a very different size in one frame earn a scale of their own."""
 
 
-class Zoom:
+class ScaleEstimate:
     def __init__(self) -> None:
         self.scales: tuple[float, ...] = ()
         """The main one first; none before the first seed, or for a detector without scales."""

@@ -12,7 +12,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def ahead(
+def prefetch(
     items: Iterable[Item], depth: int, *, drop: bool = False, stop: threading.Event | None = None
 ) -> Generator[Item, None, None]:
     """The items, made on another thread and up to `depth` of them in advance.

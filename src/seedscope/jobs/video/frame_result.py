@@ -12,7 +12,7 @@ from seedscope.track.motion import in_view
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class FrameResult:
     """The seeds in one frame."""
 
     outlines: Outlines
@@ -31,16 +31,16 @@ class Seen:
     """The `track` that each of these serials has just been given."""
     marks: tuple[Mark, ...]
     """The counting line or region."""
-    glided: bool = False
+    extrapolated: bool = False
     """These are the seeds of a frame close by, moved at their speeds. New ones are not shown."""
 
-    def __getitem__(self, rows: np.ndarray) -> Seen:
+    def __getitem__(self, rows: np.ndarray) -> FrameResult:
         columns = ("outlines", "tracks", "counted", "velocity", "serials")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
-    def glide(self, frames: float, view: np.ndarray) -> Seen:
+    def extrapolate(self, frames: float, view: np.ndarray) -> FrameResult:
         """The seeds that are in view so many frames later, or earlier."""
         outlines = self.outlines.moved(shift=frames * self.velocity[:, None])
         corners = outlines.points[:, :: POINTS // 8]
         shown = in_view(corners.reshape(-1, 2), view).reshape(corners.shape[:2]).sum(axis=1) > 1
-        return replace(self, outlines=outlines, confirmed={}, glided=True)[shown]
+        return replace(self, outlines=outlines, confirmed={}, extrapolated=True)[shown]

@@ -1,8 +1,8 @@
-"""Find outlines again in a later frame by their colours, at a fraction of a detector's cost.
+"""Template alignment: find outlines again in a later frame, far cheaper than detecting them.
 
 Each outline keeps the colours on a ring inside it and a ring outside, as they were when it was
 detected. A few Gauss-Newton steps shift and turn the rings until the colours fit again. Always
-comparing with that first sight means that errors do not add up from frame to frame.
+comparing with that first frame means that errors do not add up from frame to frame.
 
 Points are complex numbers here, so that a turn is a product.
 """
@@ -16,14 +16,16 @@ import numpy as np
 
 from seedscope.core.outlines import POINTS, Outlines
 from seedscope.measure.sampling import sample
+from seedscope.track.arrays import RowArrays
 
 _RINGS = np.array([[0.65], [1.2]], np.float32)
+"""The inner and the outer ring, as multiples of the outline's size."""
 _SPOKES = 12
 _STEPS = 2
 _MAX_MISFIT = 0.35
 """Mean change of colour, as a share of the colours' spread. Bare ground gives 1 or more."""
-_LEAST_SHARE = 0.2
-_FAINT = 3.0
+_MIN_SHARE_IN_VIEW = 0.2
+_NOISE_LEVELS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,8 @@ class Thumbnail:
 
 
 @dataclass(frozen=True, eq=False)
-class Marked:
-    """Outlines, each with what it takes to know it again."""
+class Templates(RowArrays):
+    """Outlines, each with the colours by which it is found again."""
 
     outlines: Outlines
     rings: np.ndarray
@@ -69,7 +71,7 @@ class Marked:
     """(N,) as the detector saw it."""
 
     @classmethod
-    def of(cls, outlines: Outlines, thumbnail: Thumbnail) -> Marked:
+    def of(cls, outlines: Outlines, thumbnail: Thumbnail) -> Templates:
         points = _complex(outlines.points)
         middle = points.mean(axis=1, keepdims=True)
         spokes = points[:, np.arange(_SPOKES) * POINTS // _SPOKES] - middle
@@ -77,15 +79,9 @@ class Marked:
         colours = thumbnail.colours(rings)
         return cls(outlines, rings, colours, thumbnail.shows(rings), outlines.visible)
 
-    def __len__(self) -> int:
-        return len(self.rings)
-
-    def __getitem__(self, rows: np.ndarray) -> Marked:
-        return Marked(*(column[rows] for column in vars(self).values()))
-
-    def __add__(self, other: Marked) -> Marked:
+    def __add__(self, other: Templates) -> Templates:
         pairs = list(zip(vars(self).values(), vars(other).values(), strict=True))
-        return Marked(Outlines.join(pairs[0]), *map(np.concatenate, pairs[1:]))
+        return Templates(Outlines.join(pairs[0]), *map(np.concatenate, pairs[1:]))
 
     @property
     def middle(self) -> np.ndarray:
@@ -98,40 +94,40 @@ class Marked:
         inner, outer = np.split(self.colours, 2, axis=1)
         return np.abs((inner - outer).mean(axis=1)).max(axis=1)
 
-    def strayed(self, thumbnail: Thumbnail, shift: np.ndarray) -> np.ndarray:
-        """Mask of the outlines that have not just made this (N, 2) shift."""
+    def misfits(self, thumbnail: Thumbnail, shift: np.ndarray) -> np.ndarray:
+        """Mask of the outlines whose colours do not fit after this (N, 2) shift."""
         return ~self._fits(thumbnail, self.rings + _complex(shift)[:, None])
 
-    def carried(self, thumbnail: Thumbnail, guess: np.ndarray) -> tuple[Marked, np.ndarray]:
+    def aligned(self, thumbnail: Thumbnail, guess: np.ndarray) -> tuple[Templates, np.ndarray]:
         """The outlines where they fit best, near an (N, 2) guess of their shift, and a mask.
 
         The mask holds those that look as they did, and show no more of themselves than then.
         """
         middle = self.rings.mean(axis=1, keepdims=True)
-        arms, place = self.rings - middle, middle + _complex(guess)[:, None]
-        turn = np.ones_like(place)
+        arms, centre = self.rings - middle, middle + _complex(guess)[:, None]
+        turn = np.ones_like(centre)
         reach = np.abs(arms).mean(axis=1, keepdims=True) + 1e-3
         for _ in range(_STEPS):
-            x, y, arc = self._step(thumbnail, place, arms * turn, reach).T[..., None]
-            place, turn = place + x + 1j * y, turn * np.exp(1j * arc / reach)
-        rings = place + arms * turn
+            x, y, arc = self._step(thumbnail, centre, arms * turn, reach).T[..., None]
+            centre, turn = centre + x + 1j * y, turn * np.exp(1j * arc / reach)
+        rings = centre + arms * turn
         shown = thumbnail.shows(rings)
         share, before = shown.mean(axis=1), np.maximum(self.shown.mean(axis=1), 0.01)
         emerged = (share > before + 0.2) | ((share == 1) & (before < 0.9))
-        points = (_complex(self.outlines.points) - middle) * turn + place
+        points = (_complex(self.outlines.points) - middle) * turn + centre
         outlines = replace(
             self.outlines,
             points=points[..., None].view(np.float32),
             visible=self.visible * np.minimum(share / before, 1).astype(np.float32),
         )
-        found = self._fits(thumbnail, rings) & ~emerged & (share > _LEAST_SHARE)
+        found = self._fits(thumbnail, rings) & ~emerged & (share > _MIN_SHARE_IN_VIEW)
         return replace(self, outlines=outlines, rings=rings), found
 
     def _step(
-        self, thumbnail: Thumbnail, place: np.ndarray, arms: np.ndarray, reach: np.ndarray
+        self, thumbnail: Thumbnail, centre: np.ndarray, arms: np.ndarray, reach: np.ndarray
     ) -> np.ndarray:
-        """(N, 3) the shift, and the turn as the arc that it gives at `reach`."""
-        rings, pixel = place + arms, thumbnail.factor
+        """One Gauss-Newton step, (N, 3): x, y, and the turn as an arc at the radius `reach`."""
+        rings, pixel = centre + arms, thumbnail.factor
         around = np.array([1, -1, 1j, -1j], np.complex64)[:, None, None] * (pixel / 2)
         right, left, below, above = thumbnail.colours(rings + around)
         error = self.colours - (right + left + below + above) / 4
@@ -153,7 +149,7 @@ class Marked:
         weight = weight.astype(np.float32)
         spread = weight @ np.abs(self.colours - weight @ self.colours)
         change = weight @ np.abs(thumbnail.colours(rings) - self.colours)
-        return change.sum(axis=(1, 2)) < _MAX_MISFIT * (spread.sum(axis=(1, 2)) + _FAINT)
+        return change.sum(axis=(1, 2)) < _MAX_MISFIT * (spread.sum(axis=(1, 2)) + _NOISE_LEVELS)
 
 
 def _complex(points: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From frames to outlines with identities. This much may run ahead of the measuring."""
+"""From frames to outlines with identities. This stage may run ahead of the measuring."""
 
 from __future__ import annotations
 
@@ -14,24 +14,24 @@ from seedscope.core.result import Mark
 from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame
 from seedscope.io.photos import Photo
-from seedscope.jobs.video.spotter import Spotter
-from seedscope.track.carrying import Thumbnail
+from seedscope.jobs.video.incremental import IncrementalDetector
+from seedscope.track.alignment import Thumbnail
 from seedscope.track.gates import Gate
-from seedscope.track.tracker import Step, Tracker
+from seedscope.track.tracker import Tracker, TrackUpdate
 
 
 @dataclass(frozen=True, eq=False)
-class Followed:
+class TrackedFrame:
     frame: Frame
     outlines: Outlines
-    step: Step
-    leapt: bool
+    step: TrackUpdate
+    too_fast: bool
     """Whether the seeds moved too far since the last frame to be followed with any certainty."""
-    glided: float = 0.0
+    skipped_ticks: float = 0.0
     """If not 0, the outlines and the step are those of so many frames ago, and still hold."""
 
 
-class Follower:
+class FrameTracker:
     """For frames of the size of the `first`."""
 
     def __init__(self, first: Frame, settings: Settings, threads: int = 0) -> None:
@@ -40,32 +40,32 @@ class Follower:
         self.marks = () if corners is None else (Mark(corners, closed=len(corners) > 2),)
         self.tracker = Tracker(width, height, None if corners is None else Gate(corners))
         detector = detect.load_detector(settings.model, settings.device, threads)
-        self.spotter = Spotter(detector, np.array([width, height]))
-        self._last: Followed | None = None
-        self._glided: tuple[Frame, Thumbnail] | None = None
+        self.detector = IncrementalDetector(detector, np.array([width, height]))
+        self._last: TrackedFrame | None = None
+        self._skipped: tuple[Frame, Thumbnail] | None = None
 
-    def follow(self, frame: Frame) -> Followed:
+    def track(self, frame: Frame) -> TrackedFrame:
         if frame.pixels.shape[:2] != self._shape:
             raise SeedscopeError(f"Frame {frame.number} has another size than those before it.")
-        thumbnail, last = self.spotter.thumbnail(frame.pixels), self._last
+        thumbnail, last = self.detector.thumbnail(frame.pixels), self._last
         frames = frame.tick - last.frame.tick if last else 1.0
-        if last and self.spotter.has_glided(thumbnail, last.step, frames):
-            self._glided = frame, thumbnail
-            return replace(last, frame=frame, glided=frames)
+        if last and self.detector.can_skip_frame(thumbnail, last.step, frames):
+            self._skipped = frame, thumbnail
+            return replace(last, frame=frame, skipped_ticks=frames)
         return self._outline(frame, thumbnail)
 
-    def catch_up(self) -> Followed | None:
-        """The last frame again, now outlined, if it only glided. Seeds may have come into it."""
-        return self._outline(*self._glided) if self._glided else None
+    def detect_skipped_frame(self) -> TrackedFrame | None:
+        """The last frame again, now outlined, if it was skipped. Seeds may have come into it."""
+        return self._outline(*self._skipped) if self._skipped else None
 
-    def _outline(self, frame: Frame, thumbnail: Thumbnail) -> Followed:
+    def _outline(self, frame: Frame, thumbnail: Thumbnail) -> TrackedFrame:
         last = self._last
         step, frames = (last.step, frame.tick - last.frame.tick) if last else (None, 1.0)
-        outlines = self.spotter.outlines(frame.pixels, thumbnail, step, frames)
+        outlines = self.detector.outlines(frame.pixels, thumbnail, step, frames)
         step = self.tracker.update(outlines, frame.pixels, frames)
-        too_far = self.tracker.views_a_frame * frames > 0.5
-        leapt = too_far and len(outlines) > 0 and not frame.after_gap
-        self._last, self._glided = Followed(frame, outlines, step, leapt), None
+        too_far = self.tracker.views_per_frame * frames > 0.5
+        too_fast = too_far and len(outlines) > 0 and not frame.after_gap
+        self._last, self._skipped = TrackedFrame(frame, outlines, step, too_fast), None
         return self._last
 
 

@@ -17,15 +17,15 @@ from seedscope.jobs.rules import load_rules
 from seedscope.jobs.verdicts import grade_seeds, judge_sample
 from seedscope.jobs.video import JOB
 from seedscope.jobs.video.rows import Rows, rows_of
-from seedscope.jobs.video.seed import Seed
+from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import Moments, Rate
 from seedscope.measure.traits import SUMMARISED, summarise
 
-_YARDSTICK_ROWS = 200
+_REFERENCE_ROWS = 200
 """Grading compares a piece with the grains round it: in a video, with these that went before."""
 
 
-class Lot:
+class RunningSummary:
     def __init__(self, settings: Settings) -> None:
         self.count = 0
         self._settings = settings
@@ -37,18 +37,18 @@ class Lot:
         self._amounts = np.zeros(rates.TALLY_SHAPE)
         self._earlier = rows_of([], None, settings)
         self._facts: Summary = {}
-        self._doubts: tuple[str, ...] = ()
+        self._grade_messages: tuple[str, ...] = ()
 
     @property
     def least_rows(self) -> int:
         """How many seeds should come together to be added."""
-        return _YARDSTICK_ROWS // 4 if self._settings.grading and not self._rows else 1
+        return _REFERENCE_ROWS // 4 if self._settings.grading and not self._rows else 1
 
     @property
     def messages(self) -> tuple[str, ...]:
-        return (*self._doubts, *unknown_messages(self._classes))
+        return (*self._grade_messages, *unknown_messages(self._classes))
 
-    def add(self, seeds: Sequence[Seed], setup: Found) -> Table:
+    def add(self, seeds: Sequence[TrackedSeed], setup: Found) -> Table:
         """Their part of the seeds table."""
         rows = rows_of(seeds, setup.scale, self._settings)
         table = self._graded(rows) if self._settings.grading else rows.table
@@ -84,9 +84,9 @@ class Lot:
 
     def _graded(self, rows: Rows) -> Table:
         known, together = len(self._earlier.outlines), self._earlier + rows
-        self._earlier = together[-_YARDSTICK_ROWS:]
+        self._earlier = together[-_REFERENCE_ROWS:]
         graded = grade_rows(together.table, together.outlines, self._settings)
         table = {column: cells[known:] for column, cells in graded.table.items()}
-        self._facts, self._doubts = graded.facts, graded.messages
+        self._facts, self._grade_messages = graded.facts, graded.messages
         self._amounts += rates.tally(table, rows.outlines.visible)
         return table

@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -46,3 +47,14 @@ def read_csv():
             return list(csv.DictReader(file))
 
     return read
+
+
+@pytest.fixture(scope="session")
+def examples(cli, tmp_path_factory):
+    """What `seedscope examples` writes, rendered once for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "examples"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            cli("examples", folder)
+    return folder

@@ -10,10 +10,11 @@ from seedscope.batch.discovery import PhotoFile
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Result
-from seedscope.core.settings import Settings
+from seedscope.core.settings import Settings, job_of, options_for
 from seedscope.detect import load_detector
 from seedscope.io.photos import read_photo
 from seedscope.jobs.pipeline import describe, find
+from seedscope.jobs.weighing import thousand_seed_weight
 from seedscope.results.record import Record, make_record
 from seedscope.results.samples import load_samples
 
@@ -25,7 +26,20 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
     samples = load_samples(sheet)
     if (row := samples.row_of(name, sample)) is None:
         return replace(settings, codes=True)  # Only a code can join this photo.
-    return settings.changed(**samples.weighing(row))
+    if "weight_g" in options_for(job_of(settings)):
+        return settings.changed(**samples.weighing(row))
+    if samples.table.find("weight_g"):
+        raise UsageError(
+            f"The {settings.job} job takes no weight_g. To carry that column of {sheet.name} into "
+            "the tables, give it another name."
+        )
+    return settings
+
+
+def weigh_video(result: Result, settings: Settings, sheet: Path | None, name: str) -> Result:
+    """The result with the weight on its row of the sheet, which a code in any frame may name."""
+    own = settings_for(settings, sheet, name, str(result.summary["sample"]))
+    return replace(result, summary=result.summary | thousand_seed_weight(result.totals, own))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from seedscope.batch.pipeline import VideoPipeline, VideoProgress, Writer
 from seedscope.batch.prefetch import stop_on_signal
+from seedscope.batch.task import weigh_video
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Table
@@ -87,6 +88,7 @@ def run_video(
 
         try:
             result = pipeline.run(write, writers, progress)
+            result = weigh_video(result, settings, outputs.samples, name)
         except UsageError:
             raise
         except SeedscopeError as error:

@@ -57,7 +57,7 @@ class Column:
     over: str = ""
     """A column of the same row, or a key of `Result.totals`."""
     of: str = ""
-    """For the mean or deviation of a trait: MEAN names the trait, and SD that mean's column."""
+    """For MEAN its trait, for SD the mean's column, and for RATIO its numerator, if a total."""
     caption: str = ""
     """Its title, where the name makes a poor one."""
     sparse: bool = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -31,24 +32,34 @@ def weigh(
 
     `whole` masks the whole seeds, and `masses` are those of all rows, up to a common factor.
     """
-    count = int(whole.sum())
-    weights = thousand_seed_weight(count, masses[whole].sum(), masses.sum(), options)
+    totals = weighing_totals(whole, masses)
+    weights = thousand_seed_weight(totals, options)
     cut = weights and has_flag(result.tables["seeds"], Flag.CUT).any()
     return replace(
         result,
         summary=result.summary | weights,
-        totals=result.totals | {"whole_seeds": count},
+        totals=result.totals | totals,
         messages=(*result.messages, _OUTSIDE) if cut else result.messages,
     )
 
 
-def thousand_seed_weight(
-    count: int, whole_mass: float, all_mass: float, options: WeighingOptions
-) -> Summary:
-    """Of `count` whole seeds. The rest lay on the scales too, so its share comes off the weight."""
+def weighing_totals(whole: np.ndarray, masses: np.ndarray) -> dict[str, float]:
+    """What `thousand_seed_weight` needs. Those of a video's parts add up."""
+    return {
+        "whole_seeds": int(whole.sum()),
+        "weighed_whole": float(masses[whole].sum()),
+        "weighed_all": float(masses.sum()),
+    }
+
+
+def thousand_seed_weight(totals: Mapping[str, float], options: WeighingOptions) -> Summary:
+    """Of the whole seeds. The rest lay on the scales too, so its share comes off the weight."""
     if options.weight_g is None:
         return {}
-    tsw_g = sowing.tsw_g(options.weight_g * whole_mass / all_mass, count) if count else np.nan
+    tsw_g = np.nan
+    if count := int(totals.get("whole_seeds", 0)):
+        grams = options.weight_g * totals["weighed_whole"] / totals["weighed_all"]
+        tsw_g = sowing.tsw_g(grams, count)
     if options.moisture is None:
         return {"tsw_g": tsw_g}
     standard_g = sowing.at_moisture(tsw_g, options.moisture, options.standard_moisture)

@@ -12,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from seedscope.core.errors import UsageError
+from seedscope.core.settings import OPTIONS
 from seedscope.io.photos import PHOTO_SUFFIXES
 from seedscope.io.tables import UserTable, read_table
 
@@ -110,7 +111,7 @@ def _load(path: Path, _version: int) -> Samples:
         if column := table.find(*names):
             weighings[setting] = values = table.numbers(column, unit)
             for row, value in enumerate(values):
-                if value <= 0 or (unit == "%" and value >= 100):
+                if not (math.isnan(value) or OPTIONS[setting].valid(value)):
                     raise table.error(row, f"{value:g} {unit} in '{column}' is not possible.")
     return Samples(table, keys, weighings)
 

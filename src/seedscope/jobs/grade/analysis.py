@@ -7,24 +7,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seedscope.classify.labelling import class_summary, label_found, unknown_messages
-from seedscope.core.flags import Flag, has_flag, measurable, set_flag
+from seedscope.core.columns import Unit
+from seedscope.core.flags import Flag, measurable, set_flag
 from seedscope.core.kinds import MOST_CONFIDENT, kind_of
 from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found, Result, Summary, Table
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
-from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE, rice
-from seedscope.jobs.grade.lot import Lot
-from seedscope.jobs.grade.rates import denominators, masses, rates, tally
+from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE, GradeOptions, rice
+from seedscope.jobs.grade.columns import SEEDS
+from seedscope.jobs.grade.population import Population
+from seedscope.jobs.grade.rates import masses, rates, tally
 from seedscope.jobs.grade.sorting import sort_objects
-from seedscope.jobs.grade.surface import PREFIX, surface_columns
+from seedscope.jobs.grade.surface import Surface, measure_surface
 from seedscope.jobs.weighing import weigh
 from seedscope.measure.traits import seed_table, summarise
 
 _KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
-_TEXT_COLUMNS = ("class", "matter", "broken_size", "defect", "irri_size", "irri_shape")
-_NUMBER_COLUMNS = ("class_confidence", "length_ratio", "chalk_percent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Graded:
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     found = label_found(photo, found, settings).numbered(foreign=True)
     outlines = found.outlines
-    rows = seed_table(photo, found) | surface_columns(photo.pixels, outlines)
-    graded = grade_rows(rows, outlines, settings)
+    surface = measure_surface(photo.pixels, outlines)
+    graded = grade_rows(seed_table(photo, found), outlines, surface, settings)
     table, label = graded.table, graded.table["label"]
     grains = label != IMPURITY
     amounts = tally(table, outlines.visible)
@@ -53,7 +53,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         replace(outlines, kinds=kinds, label=label, confidence=table["confidence"]),
         (*found.messages, *graded.messages, *unknown_messages(table["class"][grains])),
         found.marks,
-        totals=denominators(amounts) | {"labelled": int((table["class"][grains] != "").sum())},
+        totals=amounts | {"labelled": int((table["class"][grains] != "").sum())},
     )
     return weigh(result, label == WHOLE, masses(table), settings)
 
@@ -66,22 +66,20 @@ def irri_classes(summary: Summary) -> Summary:
     }
 
 
-def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
-    """Grade a seeds table that has `surface_columns`. A taught label moves to `class`."""
-    table = {name: cells.copy() for name, cells in rows.items() if not name.startswith(PREFIX)}
-    table |= {name: np.empty(0, object) for name in _TEXT_COLUMNS}
-    table |= {name: np.empty(0) for name in _NUMBER_COLUMNS}
+def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: GradeOptions) -> Graded:
+    """Grade a seeds table of those objects. A taught label moves to `class`."""
+    table = {name: cells.copy() for name, cells in rows.items()}
+    for column in sorted(SEEDS, key=lambda column: column.unit is not Unit.TEXT):
+        table[column.name] = np.empty(0, object if column.unit is Unit.TEXT else float)
     if not len(outlines):
         facts: Summary = {"layout": "", "grain": "", "kernel_length_px": np.nan}
         nothing = Message("No grain was found.", Cause.NOTHING_FOUND)
         return Graded(table, facts | {"kernel_length_mm": np.nan}, (nothing,))
 
     in_mm = np.isfinite(rows["length_mm"]).all()
-    lot = Lot.of(
-        rows, outlines, has_flag(rows, Flag.CUT), has_flag(rows, Flag.HIDDEN), settings.milled
-    )
-    given_mm = settings.kernel_length_mm if in_mm else None
-    sorting = sort_objects(rows, outlines, lot, settings.head_rice_ratio, given_mm)
+    population = Population.of(rows, outlines, surface, options.milled)
+    given_mm = options.kernel_length_mm if in_mm else None
+    sorting = sort_objects(rows, outlines, population, options.head_rice_ratio, given_mm)
     table["label"] = np.array(LABELS, object)[sorting.chances.argmax(axis=1)]
     table["confidence"] = np.minimum(sorting.chances.max(axis=1), MOST_CONFIDENT)
     _apply_classes(table, outlines)
@@ -90,25 +88,27 @@ def grade_rows(rows: Table, outlines: Outlines, settings: Settings) -> Graded:
     grains = label != IMPURITY
     set_flag(table, Flag.BROKEN, label == BROKEN)
     table["matter"] = np.where(grains, "", sorting.matter)
-    table["length_ratio"] = np.where(grains & lot.clear, ratio, np.nan)
+    table["length_ratio"] = np.where(grains & population.clear, ratio, np.nan)
     table["broken_size"] = np.where(
-        label == BROKEN, rice.broken_size(ratio, settings.head_rice_ratio), ""
+        label == BROKEN, rice.broken_size(ratio, options.head_rice_ratio), ""
     )
-    table["defect"], table["chalk_percent"] = rice.defects(lot, ratio, grains & lot.milled)
+    table["defect"], table["chalk_percent"] = rice.defects(
+        population, ratio, grains & population.milled
+    )
     sized = grains & measurable(table)
     table["irri_size"] = np.where(sized, rice.irri_size(table["length_mm"]), "")
     table["irri_shape"] = np.where(sized, rice.irri_shape(table["aspect_ratio"]), "")
 
     facts = {
-        "layout": "bed" if lot.bed else "spread",
-        "grain": "milled" if lot.milled else "not milled",
+        "layout": "bed" if population.bed else "spread",
+        "grain": "milled" if population.milled else "not milled",
         "kernel_length_px": float(np.median(rows["length_px"] / ratio)),
-        "kernel_length_mm": sorting.yardstick.length if in_mm else np.nan,
+        "kernel_length_mm": sorting.reference.length if in_mm else np.nan,
     }
     messages = []
-    if settings.kernel_length_mm and not in_mm:
+    if options.kernel_length_mm and not in_mm:
         messages.append("There is no scale, so --kernel-length-mm was not used.")
-    if sorting.yardstick.assumed:
+    if sorting.reference.assumed:
         messages.append(
             "Hardly any kernels are whole, so their length is assumed from the pieces' width. "
             "For exact size classes, give a scale and --kernel-length-mm."

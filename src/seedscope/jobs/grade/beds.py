@@ -1,4 +1,4 @@
-"""In a full bed, white kernel and straw show as patches of another colour than the grain."""
+"""In a full bed, white kernel and straw show as blobs of another colour than the grain."""
 
 from __future__ import annotations
 
@@ -6,65 +6,71 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from seedscope.core.outlines import Kind
-from seedscope.jobs.grade.patches import Patch, Scene, opened
+from seedscope.jobs.grade.blobs import Blob, ColourMap, opened
 
-_SHADE, _GAP = 0.75, 1.2
-"""Log levels below the grain at which a colour can no longer be told, and nothing shows at all."""
-_SURE_STONE = 0.8
-_ODD_SD, _LEAST_SD = 3.3, 0.016
-_LEAST_AREA, _GROUND_AREA = 0.035, 3
-_MOST_ODD_SHARE, _MOST_PATCHES = 0.2, 1000
-_WHITE = 0.4
-"""Less yellow than the grain."""
+# Brightness and tints are logarithms, against those of the grain: see `ColourMap.colours`.
+_SHADE = 0.75  # This much darker, a colour can no longer be told.
+_GAP = 1.2  # This much darker, it is a hole between grains.
+_WHITE = 0.4  # This much less yellow, it is bare kernel.
+_ODD_SD = 3.3  # A tint this many standard deviations from the grain's is of something else.
+_MIN_SD = 0.016
+_MIN_AREA = 0.035  # Of a blob, against a grain's length x width.
+_GROUND_AREA = 3  # Likewise. A larger blob is ground that shows through.
+_MAX_ODD_SHARE = 0.2  # With more of it in odd colours, the bed is no single grain.
+_MAX_BLOBS = 1000
+_SURE_STONE = 0.8  # The detector's score from which a dark spot is a stone, and no gap.
 
 
-def bed_patches(scene: Scene) -> list[tuple[Patch, Kind]]:
-    colours = scene.colours
-    spread = np.maximum(1.48 * np.median(abs(colours[scene.spots]), axis=(0, 1)), _LEAST_SD)
+def bed_debris(colour_map: ColourMap) -> list[tuple[Blob, Kind]]:
+    """The blobs of odd colour that have the shape of straw or of a broken kernel."""
+    colours = colour_map.colours
+    spread = np.maximum(
+        1.48 * np.median(abs(colours[colour_map.inner_pixels]), axis=(0, 1)), _MIN_SD
+    )
     far = np.hypot(colours[..., 1] / spread[1], colours[..., 2] / spread[2]) > _ODD_SD
-    bed = scene.sample_area(0)
+    bed = colour_map.sample_area(0)
     odd = opened(far & (colours[..., 0] > -_SHADE)) & bed
-    if odd.sum() > _MOST_ODD_SHARE * bed.sum():
+    if odd.sum() > _MAX_ODD_SHARE * bed.sum():
         return []
-    patches = _joined(_separate(scene, odd), scene.width, scene.length)
-    kinds = [_kind(patch, scene.width, scene.length) for patch in patches]
-    return [(patch, kind) for patch, kind in zip(patches, kinds, strict=True) if kind is not None]
+    blobs = _joined(_separate(colour_map, odd), colour_map.width, colour_map.length)
+    kinds = [_kind(blob, colour_map.width, colour_map.length) for blob in blobs]
+    return [(blob, kind) for blob, kind in zip(blobs, kinds, strict=True) if kind is not None]
 
 
-def gaps(scene: Scene) -> np.ndarray:
+def gaps(colour_map: ColourMap) -> np.ndarray:
     """Mask of the outlines that are dark holes between grains."""
-    level = np.quantile(scene.colours[scene.spots][..., 0], 0.3, axis=1)
-    stone = (scene.outlines.kind == Kind.FOREIGN) & (scene.outlines.score > _SURE_STONE)
+    level = np.quantile(colour_map.colours[colour_map.inner_pixels][..., 0], 0.3, axis=1)
+    stone = (colour_map.outlines.kind == Kind.FOREIGN) & (colour_map.outlines.score > _SURE_STONE)
     return (level < -_GAP) & ~stone
 
 
-def _separate(scene: Scene, odd: np.ndarray) -> list[Patch]:
-    """The connected patches, but for those with the colour of the ground."""
-    patches, rest = [], odd.copy()
-    for patch in scene.patches(odd, _LEAST_AREA):
-        if patch.width < scene.width and patch.length > scene.length:
-            patches.append(patch)
-            rest[patch.index] = 0
+def _separate(colour_map: ColourMap, odd: np.ndarray) -> list[Blob]:
+    """The connected blobs, but for those with the colour of the ground."""
+    blobs, rest = [], odd.copy()
+    for blob in colour_map.blobs(odd, _MIN_AREA):
+        if blob.width < colour_map.width and blob.length > colour_map.length:
+            blobs.append(blob)
+            rest[blob.index] = 0
     # What is not plainly one straw may be a kernel that touches something else.
-    white = _is_white(scene.colours)
-    patches += scene.patches(rest & white, _LEAST_AREA)
-    patches += scene.patches(opened(rest & ~white), _LEAST_AREA)
-    large = _GROUND_AREA * scene.width * scene.length
-    for ground in [p for p in patches if min(p.width**2, len(p.points)) > large]:
-        patches = [patch for patch in patches if not _alike(patch, ground)]
-    return sorted(patches, key=lambda patch: -len(patch.points))[:_MOST_PATCHES]
+    white = _is_white(colour_map.colours)
+    blobs += colour_map.blobs(rest & white, _MIN_AREA)
+    blobs += colour_map.blobs(opened(rest & ~white), _MIN_AREA)
+    large = _GROUND_AREA * colour_map.width * colour_map.length
+    for ground in [p for p in blobs if min(p.width**2, len(p.points)) > large]:
+        blobs = [blob for blob in blobs if not _alike(blob, ground)]
+    return sorted(blobs, key=lambda blob: -len(blob.points))[:_MAX_BLOBS]
 
 
-def _alike(one: Patch, other: Patch) -> bool:
+def _alike(one: Blob, other: Blob) -> bool:
     return bool(np.linalg.norm((one.colour - other.colour) * (0.3, 2, 1)) < 0.17)
 
 
-def _joined(patches: list[Patch], width: float, length: float) -> list[Patch]:
-    """Parts of one straw or kernel that show on both sides of a grain become one patch."""
-    centres = np.array([patch.points.mean(axis=0) for patch in patches]).reshape(-1, 2)
+def _joined(blobs: list[Blob], width: float, length: float) -> list[Blob]:
+    """Parts of one straw or kernel that show on both sides of a grain become one blob."""
+    centres = np.array([blob.points.mean(axis=0) for blob in blobs]).reshape(-1, 2)
     near = KDTree(centres).query_pairs(2 * length, output_type="ndarray")
     distance = np.linalg.norm(centres[near[:, 0]] - centres[near[:, 1]], axis=1)
-    owner, merged = np.arange(len(patches)), dict(enumerate(patches))
+    owner, merged = np.arange(len(blobs)), dict(enumerate(blobs))
     for pair in near[distance.argsort()]:
         first, second = owner[pair]
         one, other = merged[first], merged[second]
@@ -87,10 +93,11 @@ def _is_white(colours: np.ndarray) -> np.ndarray:
     return (colours[..., 2] < -_WHITE) & (colours[..., 0] > 0)
 
 
-def _kind(patch: Patch, width: float, length: float) -> Kind | None:
-    across, along = patch.width, patch.length
-    if _is_white(patch.colour) and (along < length or along < 2.5 * across):
+def _kind(blob: Blob, width: float, length: float) -> Kind | None:
+    """`width` and `length` are a grain's. None for a blob that is no debris."""
+    across, along = blob.width, blob.length
+    if _is_white(blob.colour) and (along < length or along < 2.5 * across):
         return Kind.BROKEN if across < 2.5 * width else None
-    # A patch with a grain's length and width is a green or stained grain.
+    # A blob with a grain's length and width is a green or stained grain.
     slender = along > 1.3 * length or (along > 0.6 * length and across < 0.9 * width)
     return Kind.FOREIGN if slender and along > 2.5 * across else None

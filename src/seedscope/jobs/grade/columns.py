@@ -1,18 +1,12 @@
-"""The columns of the grade job. `rates.denominators` gives what each share is pooled `over`."""
+"""The columns of the grade job."""
 
 from functools import partial
 
 from seedscope.core.columns import Column, Pool, Unit
-from seedscope.jobs.grade.rates import BASES, DENSITY
+from seedscope.jobs.grade.rates import RATE_COLUMNS
 from seedscope.jobs.seeds import analysis as seeds
 
 _text = partial(Column, unit=Unit.TEXT)
-
-
-def _share(part: str, basis: str, whole: str, meaning: str) -> Column:
-    name, over = f"{part}_percent_{basis}", f"{whole}_{basis}"
-    caption = f"{part} by {basis}".replace("_", " ").capitalize()
-    return Column(name, meaning, Unit.PERCENT, Pool.RATIO, over, caption=caption)
 
 
 SEEDS = (
@@ -27,21 +21,7 @@ SEEDS = (
     _text("irri_shape", "Length / width: `round` under 1.1, `bold` to 2, `medium` to 3, `slender`"),
 )
 IMAGES = (
-    *(
-        Column(name, "Counts. `count` leaves out impurities", pool=Pool.SUM)
-        for name in ("whole", "broken", "impurities")
-    ),
-    *(_share("broken", basis, "grain", "Of the grains") for basis in BASES),
-    *(_share("impurity", basis, "object", "Of all objects") for basis in BASES),
-    *(_share(matter, "mass", "object", "The parts of the impurities' share") for matter in DENSITY),
-    *(
-        _share(part, "mass", "grain", "Of the grains; they add up to 100")
-        for part in ("head_rice", "large_broken", "medium_broken", "small_broken")
-    ),
-    _share("chalky", "count", "chalk_judged", "Of the milled grains whose chalk can be judged"),
-    _share("chalkiness", "area", "chalk_judged", "Chalk as a share of those grains' area"),
-    _share("discoloured", "count", "milled", "Of the grains, for milled rice"),
-    _share("unhulled", "count", "milled", "Of the grains, for milled rice"),
+    *RATE_COLUMNS,
     *Column.sizes("kernel_length", "The length of a whole kernel", pool=Pool.MEAN, over="count"),
     _text("irri_size", "The classes of the mean whole kernel", pool=Pool.DERIVED),
     _text("irri_shape", "The classes of the mean whole kernel", pool=Pool.DERIVED),

@@ -2,81 +2,84 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from seedscope.core.columns import Column, Pool, Unit
 from seedscope.core.result import Summary, Table
-from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE
+from seedscope.jobs.grade import BROKEN, IMPURITY, WHOLE
 from seedscope.measure.traits import bulk, size
 
-BASES = ("count", "area", "mass")
-BROKEN_SIZES = ("small", "medium", "large", "head")
+_BASES = ("count", "area", "mass")
+_PIECES = ("large", "medium", "small")
+_DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
+"""Assumed mass against that of a grain of the same bulk. Straw and husks are mostly air."""
 
-DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
-"""Mass against that of a grain of the same bulk. Straw and husks are mostly air."""
-_DEFECTS = ("chalky", "discoloured", "unhulled")
-_GROUPS = (*LABELS, *BROKEN_SIZES, *DENSITY, *_DEFECTS, "milled", "chalk seen", "chalk")
-TALLY_SHAPE = (len(BASES), len(_GROUPS))
+
+def _rate(part: str, basis: str, whole: str, meaning: str) -> Column:
+    """`part` and `whole` are groups of `tally`."""
+    name, caption = f"{part}_percent_{basis}", f"{part} by {basis}".replace("_", " ").capitalize()
+    over, of = f"{whole}_{basis}", f"{part}_{basis}"
+    return Column(name, meaning, Unit.PERCENT, Pool.RATIO, over, of, caption)
+
+
+_COUNTS = {"whole": "whole_count", "broken": "broken_count", "impurities": "impurity_count"}
+_RATES = (
+    *(
+        _rate(part, basis, whole, f"Of all {whole}s")
+        for basis in _BASES
+        for part, whole in ((BROKEN, "grain"), (IMPURITY, "object"))
+    ),
+    *(
+        _rate(part, "mass", "grain", "Of all grains; these add up to 100")
+        for part in ("head_rice", *(f"{piece}_broken" for piece in _PIECES))
+    ),
+    *(_rate(matter, "mass", "object", "The parts of the impurities' share") for matter in _DENSITY),
+    _rate("chalky", "count", "chalk_judged", "Of the milled grains whose chalk can be judged"),
+    _rate("chalkiness", "area", "chalk_judged", "Chalk as a share of those grains' area"),
+    _rate("discoloured", "count", "milled", "Of the grains, for milled rice"),
+    _rate("unhulled", "count", "milled", "Of the grains, for milled rice"),
+)
+RATE_COLUMNS = (
+    *(Column(name, "Counts. `count` leaves out impurities", pool=Pool.SUM) for name in _COUNTS),
+    *_RATES,
+)
 
 
 def masses(table: Table) -> np.ndarray:
     """The mass of each object of a graded table, up to a common factor."""
-    return bulk(table) * np.array([DENSITY.get(matter, 1.0) for matter in table["matter"]])
+    return bulk(table) * np.array([_DENSITY.get(matter, 1.0) for matter in table["matter"]])
 
 
-def tally(table: Table, visible: np.ndarray) -> np.ndarray:
-    """Totals for `rates`, from a graded table. Those of several tables can be added up."""
-    chalk = table["chalk_percent"]
-    members = [
-        *(table["label"] == label for label in LABELS),
-        *(table["broken_size"] == name for name in BROKEN_SIZES),
-        *(table["matter"] == name for name in DENSITY),
-        *(table["defect"] == name for name in _DEFECTS),
-        table["defect"] != "",
-        np.isfinite(chalk),
-        np.nan_to_num(chalk) / 100,
-    ]
+def tally(table: Table, visible: np.ndarray) -> dict[str, float]:
+    """Each group's count, area and mass, as in "broken_area". Those of several tables add up."""
+    label, piece, chalk = table["label"], table["broken_size"], table["chalk_percent"]
+    groups = {
+        "object": np.ones(len(label)),
+        "grain": label != IMPURITY,
+        **{name: label == name for name in (WHOLE, BROKEN, IMPURITY)},
+        "head_rice": (label == WHOLE) | (piece == "head"),
+        **{f"{name}_broken": piece == name for name in _PIECES},
+        **{name: table["matter"] == name for name in _DENSITY},
+        **{name: table["defect"] == name for name in ("chalky", "discoloured", "unhulled")},
+        "milled": table["defect"] != "",
+        "chalk_judged": np.isfinite(chalk),
+        "chalkiness": np.nan_to_num(chalk) / 100,
+    }
     # Only the part in view has area and mass, so that a bed's top layer is a fair sample.
-    amounts = [np.ones(len(visible)), size(table, "area") * visible, masses(table) * visible]
-    return np.array(amounts) @ np.array(members, float).T
-
-
-def rates(totals: np.ndarray) -> Summary:
-    """Impurities as a share of all objects, and everything else as a share of the grains."""
-    count, area, mass = by_basis = [dict(zip(_GROUPS, row, strict=True)) for row in totals]
-    summary: Summary = {name: round(count[name]) for name in (WHOLE, BROKEN)}
-    summary["impurities"] = round(count[IMPURITY])
-    for basis, of in zip(BASES, by_basis, strict=True):
-        grains = of[WHOLE] + of[BROKEN]
-        summary[f"broken_percent_{basis}"] = _percent(of[BROKEN], grains)
-        summary[f"impurity_percent_{basis}"] = _percent(of[IMPURITY], grains + of[IMPURITY])
-    grains = mass[WHOLE] + mass[BROKEN]
-    summary["head_rice_percent_mass"] = _percent(mass[WHOLE] + mass["head"], grains)
-    for name in ("large", "medium", "small"):
-        summary[f"{name}_broken_percent_mass"] = _percent(mass[name], grains)
-    for name in DENSITY:
-        summary[f"{name}_percent_mass"] = _percent(mass[name], grains + mass[IMPURITY])
-    return summary | {
-        "chalky_percent_count": _percent(count["chalky"], count["chalk seen"]),
-        "chalkiness_percent_area": _percent(area["chalk"], area["chalk seen"]),
-        "discoloured_percent_count": _percent(count["discoloured"], count["milled"]),
-        "unhulled_percent_count": _percent(count["unhulled"], count["milled"]),
-    }
-
-
-def denominators(totals: np.ndarray) -> dict[str, float]:
-    """What `rates` divides by, for `Result.totals`. Areas and masses are in the table's unit."""
-    wholes = {
-        "grain": (WHOLE, BROKEN),
-        "object": LABELS,
-        "milled": ("milled",),
-        "chalk_judged": ("chalk seen",),
-    }
+    amounts = np.ones(len(visible)), size(table, "area") * visible, masses(table) * visible
     return {
-        f"{whole}_{basis}": float(sum(row[_GROUPS.index(group)] for group in groups))
-        for whole, groups in wholes.items()
-        for basis, row in zip(BASES, totals, strict=True)
+        f"{group}_{basis}": float(amount @ members.astype(float))
+        for basis, amount in zip(_BASES, amounts, strict=True)
+        for group, members in groups.items()
     }
 
 
-def _percent(part: float, whole: float) -> float:
-    return float(100 * part / whole) if whole > 0 else np.nan
+def rates(totals: Mapping[str, float]) -> Summary:
+    """The RATE_COLUMNS, from a `tally` or the sum of several."""
+    summary: Summary = {name: round(totals[total]) for name, total in _COUNTS.items()}
+    for rate in _RATES:
+        whole = totals[rate.over]
+        summary[rate.name] = 100 * totals[rate.of] / whole if whole > 0 else np.nan
+    return summary

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from seedscope.jobs.grade import LABELS
-from seedscope.jobs.grade.rates import TALLY_SHAPE, rates
+from seedscope.jobs.grade.rates import RATE_COLUMNS
 from seedscope.results import plots
 from seedscope.results.groups import as_text
 from seedscope.results.saved import SavedRun
@@ -29,7 +29,7 @@ _PARTS = ("head_rice", "large_broken", "medium_broken", "small_broken")
 
 
 def sections(run: SavedRun) -> list[Section]:
-    images = run.table("images", [*_SHOWN, *rates(np.zeros(TALLY_SHAPE))])
+    images = run.table("images", [*_SHOWN, *(column.name for column in RATE_COLUMNS)])
     if not np.isfinite(images.get("impurity_percent_count", np.nan)).any():
         return []
     means = {

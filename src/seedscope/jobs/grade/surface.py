@@ -1,28 +1,25 @@
-"""All that grading needs of the pixels, as table columns, so that a video can let frames go."""
+"""The colour and texture of objects: all that grading needs of the pixels."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import cv2
 import numpy as np
 
 from seedscope.core.outlines import Outlines, fixed_point
-from seedscope.core.result import Table
 from seedscope.measure.colour import inner_points
 from seedscope.measure.sampling import sample
 
-PREFIX = "surface_"
-_RANKS = np.linspace(0.02, 0.98, 13)
-BLACK = 6.0
-"""Added to levels out of 255, so that noise in the dark cannot make a large ratio."""
-_MAP_WIDTH_PX = 16
-"""A typical object's width on the map of which one lies on top."""
+BLACK = 6.0  # Added to levels out of 255, so that noise in the dark cannot make a large ratio.
+_QUANTILES = np.linspace(0.02, 0.98, 13)
+_MAP_WIDTH_PX = 16  # A typical object's width on the map of which one lies on top.
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """Logs of levels, so that a difference is a ratio, whatever the exposure."""
+    """Logarithms of pixel values, so that a difference is a ratio, whatever the exposure."""
 
     level: np.ndarray
     """(N,) median brightness."""
@@ -35,14 +32,14 @@ class Surface:
     ground: np.ndarray
     """(N,) brightness round the object."""
     whiteness: np.ndarray
-    """(N, len(_RANKS)) quantiles of the darkest channel, which only white raises."""
+    """(N, 13) quantiles of the darkest channel, which only white raises."""
 
     @classmethod
-    def of(cls, table: Table) -> Surface:
-        values = np.column_stack([table[name] for name in table if name.startswith(PREFIX)])
-        return cls(
-            values[:, 0], values[:, 1:3], values[:, 3], values[:, 4], values[:, 5], values[:, 6:]
-        )
+    def join(cls, parts: Sequence[Surface]) -> Surface:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __getitem__(self, rows: slice | list[int]) -> Surface:
+        return Surface(*(values[rows] for values in vars(self).values()))
 
     def whiter_than(self, whiteness: np.ndarray) -> np.ndarray:
         """(N,) the share of each object that is whiter than its value."""
@@ -51,8 +48,8 @@ class Surface:
         return ((low.clip(0) + high.clip(0)) / (abs(low) + abs(high) + 1e-9)).mean(axis=1)
 
 
-def surface_columns(pixels: np.ndarray, outlines: Outlines) -> Table:
-    """The columns that `Surface.of` reads. What a neighbour covers is left out."""
+def measure_surface(pixels: np.ndarray, outlines: Outlines) -> Surface:
+    """Of each object, without the part that a neighbour covers."""
     x, y = inner_points(outlines)
     own = _uncovered(pixels, outlines, x, y)
     red, green, blue = np.log(sample(pixels, x, y).transpose(2, 0, 1) + np.float32(BLACK))
@@ -61,17 +58,18 @@ def surface_columns(pixels: np.ndarray, outlines: Outlines) -> Table:
     centre = outlines.ellipses.centre[:, None]
     around = centre + 1.4 * (outlines.points[:, ::4] - centre)
     ground = np.log(sample(pixels, around[..., 0], around[..., 1]) + BLACK).mean(axis=2)
-    ranked = [
-        (level, 0.5),
-        (red - green, 0.5),
-        ((red + green) / 2 - blue, 0.5),
-        (red - blue, 0.85),
-        (steps, 0.5),
-    ]
-    usual = [_quantiles(values, own, np.array([rank])) for values, rank in ranked]
-    whiteness = _quantiles(np.minimum(red, np.minimum(green, blue)), own, _RANKS)
-    columns = np.column_stack([*usual, np.median(ground, axis=1), whiteness]).T
-    return {f"{PREFIX}{index}": column for index, column in enumerate(columns)}
+
+    def at(rank: float, values: np.ndarray) -> np.ndarray:
+        return _quantiles(values, own, np.array([rank]))[:, 0]
+
+    return Surface(
+        level=at(0.5, level),
+        tint=np.column_stack([at(0.5, red - green), at(0.5, (red + green) / 2 - blue)]),
+        warmth=at(0.85, red - blue),
+        texture=at(0.5, steps),
+        ground=np.median(ground, axis=1),
+        whiteness=_quantiles(np.minimum(red, np.minimum(green, blue)), own, _QUANTILES),
+    )
 
 
 def _uncovered(pixels: np.ndarray, outlines: Outlines, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -92,4 +90,4 @@ def _uncovered(pixels: np.ndarray, outlines: Outlines, x: np.ndarray, y: np.ndar
 
 def _quantiles(values: np.ndarray, used: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     places = (used.sum(axis=1, keepdims=True) * ranks).astype(int)
-    return np.take_along_axis(np.sort(np.where(used, values, np.inf)), places, axis=1)
+    return np.take_along_axis(np.sort(np.where(used, values, np.inf)), places, axis=1).astype(float)

@@ -27,8 +27,8 @@ class CropOptions:
 class WeighingOptions:
     weight_g: float | None = option(
         Value.NUMBER,
-        "Weight of each photo's seeds, g",
-        "Weight of all that lies in each photo. A sample sheet's column may give it instead.",
+        "Weight of the seeds, g",
+        "Of all that is in each photo or video. A sample sheet's column may give it instead.",
         metavar="GRAMS",
         panel=_WEIGHING,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from seedscope.core.job import Hooks, Job
 from seedscope.core.options import Value, option
 from seedscope.jobs.grade import GradeOptions
+from seedscope.jobs.seeds import WeighingOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ JOB = Job(
     "Video",
     "Count each passing seed once, in a video or live: anywhere, at a line, or entering a region.",
     _load,
-    options=(VideoOptions, GradeOptions),
+    options=(VideoOptions, GradeOptions, WeighingOptions),
     headline=(*Job.headline, "broken_percent_count", "impurity_percent_count", "purity_percent"),
     video=True,
 )

@@ -8,10 +8,12 @@ import numpy as np
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Message
+from seedscope.core.options import OptionError, options_in
 from seedscope.core.result import Mark, Result, Summary, Table
 from seedscope.core.settings import Settings, check_job
 from seedscope.io.frames import USUAL_FPS, Frame
 from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.grade import GradeOptions
 from seedscope.jobs.video.calibration import CalibrationMonitor
 from seedscope.jobs.video.frame_result import FrameResult
 from seedscope.jobs.video.measurements import TrackMeasurements
@@ -32,6 +34,9 @@ class VideoCounter:
     def __init__(self, settings: Settings | None = None, *, threads: int = 0) -> None:
         self.settings = settings = replace(settings or Settings(), job="video")
         check_job(settings, video=True)
+        for option in settings.given():
+            if option.name in options_in(GradeOptions) and not settings.grading:
+                raise OptionError(option, "needs --grade.")
         self._threads, self._fps = threads, settings.fps or USUAL_FPS
         self._calibration = CalibrationMonitor(settings, threads)
         self._measurements, self._summary = TrackMeasurements(settings), RunningSummary(settings)
@@ -110,6 +115,7 @@ class VideoCounter:
             tables,
             messages=tuple(m if isinstance(m, Message) else Message(m) for m in self._messages()),
             marks=self._marks,
+            totals=dict(self._summary.totals),
         )
 
     def end_tracks(self) -> dict[int, int]:
@@ -160,8 +166,9 @@ class VideoCounter:
         messages += self._frame_tracker.detector.messages if self._frame_tracker else ()
         if self._fast_frames:
             messages.append(
-                f"{self._leaps} times, the seeds moved over half of the view from one frame to "
-                "the next, so the count may be low. Slow them down, or show more of their path."
+                f"{self._fast_frames} times, the seeds moved over half of the view from one "
+                "frame to the next, so the count may be low. Slow them down, or show more of "
+                "their path."
             )
         elif self._measurements.unconfirmed > max(
             20, _MAX_UNCONFIRMED_SHARE * self._measurements.detections

@@ -16,11 +16,12 @@ from seedscope.core.result import Found
 from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame
 from seedscope.io.photos import Photo
-from seedscope.jobs.video.rows import pixel_columns
+from seedscope.jobs.grade.surface import measure_surface
 from seedscope.jobs.video.seed import WHOLE_QUALITY, SeedView, TrackedSeed
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 from seedscope.measure.sharpness import edge_blur
+from seedscope.measure.traits import seed_table
 from seedscope.track.tracker import TrackUpdate
 
 _COMPARE_EVERY = 3
@@ -156,13 +157,15 @@ class TrackMeasurements:
                 seeds, outlines, separate_discs(photo.pixels, outlines, expected=False)[1]
             )
         chosen = snap(photo.pixels, chosen)
-        table = pixel_columns(photo, found := replace(setup, outlines=chosen), self._grading)
+        table = seed_table(photo, found := replace(setup, outlines=chosen))
+        surface = measure_surface(photo.pixels, chosen) if self._grading else None
         table["frame"] = np.full(len(chosen), frame.number)
         rows = zip(*(column.tolist() for column in table.values()), strict=True)
         votes = self._votes(photo, found)
         for i, (row, values) in enumerate(zip(quality, rows, strict=True)):
             cells = dict(zip(table, values, strict=True))
-            view = SeedView(quality[row], cells, chosen.points[i].copy(), float(chosen.visible[i]))
+            points, visible = chosen.points[i].copy(), float(chosen.visible[i])
+            view = SeedView(quality[row], cells, points, visible, surface and surface[[i]])
             seeds[row].keep(view)
             seeds[row].vote(votes[i], whole=quality[row] > 1)
 

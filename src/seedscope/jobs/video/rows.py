@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -12,9 +11,8 @@ from seedscope.calibrate.scale import Scale
 from seedscope.core.flags import Flag, set_flag
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Found, Table
-from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
-from seedscope.jobs.grade.surface import surface_columns
+from seedscope.jobs.grade.surface import Surface, measure_surface
 from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.measure.traits import seed_table
 
@@ -26,33 +24,31 @@ _OWN_COLUMNS = {
     "last_seen_s": float,
     "frames_seen": int,
 }
+_BLANK, _NOTHING = Photo(np.zeros((1, 1, 3), np.uint8)), Found(Outlines.certain([]))
+_TYPES = {name: cells.dtype for name, cells in seed_table(_BLANK, _NOTHING).items()} | _OWN_COLUMNS
+_NO_SURFACE = measure_surface(_BLANK.pixels, _NOTHING.outlines)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     table: Table
     outlines: Outlines
+    surface: Surface
 
     def __add__(self, other: Rows) -> Rows:
         table = {name: np.concatenate([old, other.table[name]]) for name, old in self.table.items()}
-        return Rows(table, Outlines.join([self.outlines, other.outlines]))
+        outlines = Outlines.join([self.outlines, other.outlines])
+        return Rows(table, outlines, Surface.join([self.surface, other.surface]))
 
     def __getitem__(self, rows: slice) -> Rows:
         table = {name: cells[rows].copy() for name, cells in self.table.items()}
-        return Rows(table, self.outlines[rows])
+        return Rows(table, self.outlines[rows], self.surface[rows])
 
 
-def pixel_columns(photo: Photo, found: Found, grading: bool) -> Table:
-    """The columns that take pixels to fill."""
-    table = seed_table(photo, found)
-    return table | surface_columns(photo.pixels, found.outlines) if grading else table
-
-
-def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None, settings: Settings) -> Rows:
+def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None) -> Rows:
     views = [seed.view for seed in seeds]
     rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
-    types = _types(settings.grading)
-    table = {name: np.array([row[name] for row in rows], kind) for name, kind in types.items()}
+    table = {name: np.array([row[name] for row in rows], kind) for name, kind in _TYPES.items()}
     if scale:
         _fill_millimetres(table, scale.mm_per_px)
     kinds = np.reshape([seed.kinds / seed.kinds.sum() for seed in seeds], (-1, len(Kind)))
@@ -66,14 +62,8 @@ def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None, settings: Setting
         confidence=table["confidence"].copy(),
     ).as_seeds(Kind.DISC)
     set_flag(table, Flag.BROKEN, outlines.kind == Kind.BROKEN)
-    return Rows(table, outlines)
-
-
-@cache
-def _types(grading: bool) -> dict[str, np.dtype | type]:
-    blank = Photo(np.zeros((1, 1, 3), np.uint8))
-    empty = pixel_columns(blank, Found(Outlines.certain([])), grading)
-    return {name: column.dtype for name, column in empty.items()} | _OWN_COLUMNS
+    surfaces = [view.surface for view in views if view.surface]
+    return Rows(table, outlines, Surface.join([_NO_SURFACE, *surfaces]))
 
 
 def _fill_millimetres(table: Table, mm_per_px: float) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from seedscope.core.kinds import MOST_CONFIDENT
 from seedscope.core.outlines import Kind
 from seedscope.core.result import Summary
+from seedscope.jobs.grade.surface import Surface
 
 KEPT_VIEWS = 3
 """A seed's sizes come from the one of middle length among this many of its best views."""
@@ -28,6 +29,8 @@ class SeedView:
     """Its row of a seeds table."""
     points: np.ndarray
     visible: float
+    surface: Surface | None
+    """For grading."""
 
 
 @dataclass(eq=False)

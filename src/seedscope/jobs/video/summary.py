@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from seedscope.classify.labelling import class_summary, unknown_messages
-from seedscope.core.flags import measurable
+from seedscope.core.flags import Flag, has_flag, measurable
 from seedscope.core.result import Found, Summary, Table
 from seedscope.core.settings import Settings
-from seedscope.jobs.grade import rates
+from seedscope.jobs.grade import IMPURITY, LABELS, rates
 from seedscope.jobs.grade.analysis import grade_rows, irri_classes
 from seedscope.jobs.rules import load_rules
 from seedscope.jobs.verdicts import grade_seeds, judge_sample
@@ -19,7 +19,8 @@ from seedscope.jobs.video import JOB
 from seedscope.jobs.video.rows import Rows, rows_of
 from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import Moments, Rate
-from seedscope.measure.traits import SUMMARISED, summarise
+from seedscope.jobs.weighing import thousand_seed_weight, weighing_totals
+from seedscope.measure.traits import SUMMARISED, bulk, summarise
 
 _REFERENCE_ROWS = 200
 """Grading compares a piece with the grains round it: in a video, with these that went before."""
@@ -34,8 +35,9 @@ class RunningSummary:
         self._moments, self._rate = Moments(SUMMARISED), Rate()
         self._classes: Counter[str] = Counter()
         self._grades: Counter[str] = Counter()
-        self._amounts = np.zeros(rates.TALLY_SHAPE)
-        self._earlier = rows_of([], None, settings)
+        self.totals: dict[str, float] = defaultdict(float)
+        """As in `Result.totals`."""
+        self._earlier = rows_of([], None)
         self._facts: Summary = {}
         self._grade_messages: tuple[str, ...] = ()
 
@@ -50,43 +52,53 @@ class RunningSummary:
 
     def add(self, seeds: Sequence[TrackedSeed], setup: Found) -> Table:
         """Their part of the seeds table."""
-        rows = rows_of(seeds, setup.scale, self._settings)
+        rows = rows_of(seeds, setup.scale)
         table = self._graded(rows) if self._settings.grading else rows.table
         table["seed"] = self._rows + 1 + np.arange(len(seeds))
         if self._rules and self._rules.seed_grades:
             table["grade"] = grade_seeds(self._rules, table, JOB)
             self._grades.update(table["grade"])
-        counted = (table["label"] != rates.IMPURITY) | (not self._settings.grading)
+        counted = (table["label"] != IMPURITY) | (not self._settings.grading)
         measured = counted & measurable(table)
         self._rows += len(seeds)
         self.count += int(counted.sum())
         self._measured += int(measured.sum())
         self._moments.add(table, measured)
         self._classes.update(table.get("class", table["label"])[counted])
+        whole = counted & ~has_flag(table, Flag.BROKEN)
+        mass = rates.masses(table) if self._settings.grading else bulk(table)
+        self._add_up(weighing_totals(whole, mass))
+        self.totals["labelled"] = self._classes.total() - self._classes[""]
+        self.totals["graded"] = self._grades.total() - self._grades[""]
         self._rate.add(table["counted_s"], table["label"])
         return table
 
     def summary(self, setup: Found, duration_s: float) -> Summary:
-        summary = summarise(rows_of([], None, self._settings).table, setup)
+        summary = summarise(rows_of([], None).table, setup)
         summary |= {"count": self.count, "measured": self._measured} | self._moments.summary()
         summary["seeds_per_s"] = self.count / duration_s if duration_s else np.nan
         if self._settings.grading:
-            summary |= rates.rates(self._amounts) | self._facts | irri_classes(summary)
+            summary |= rates.rates(self.totals) | self._facts | irri_classes(summary)
         summary |= class_summary(self._classes, self._settings)
+        summary |= thousand_seed_weight(self.totals, self._settings)
         if self._rules:
             summary = judge_sample(self._rules, summary, self._grades, self._settings)
         return summary
 
     def rate(self, duration_s: float) -> Table:
         if self._settings.grading:
-            return self._rate.table(duration_s, rates.LABELS, uncounted=rates.IMPURITY)
+            return self._rate.table(duration_s, LABELS, uncounted=IMPURITY)
         return self._rate.table(duration_s, sorted(self._classes.keys() - {""}))
+
+    def _add_up(self, amounts: dict[str, float]) -> None:
+        for name, amount in amounts.items():
+            self.totals[name] += amount
 
     def _graded(self, rows: Rows) -> Table:
         known, together = len(self._earlier.outlines), self._earlier + rows
         self._earlier = together[-_REFERENCE_ROWS:]
-        graded = grade_rows(together.table, together.outlines, self._settings)
+        graded = grade_rows(together.table, together.outlines, together.surface, self._settings)
         table = {column: cells[known:] for column, cells in graded.table.items()}
         self._facts, self._grade_messages = graded.facts, graded.messages
-        self._amounts += rates.tally(table, rows.outlines.visible)
+        self._add_up(rates.tally(table, rows.outlines.visible))
         return table

@@ -17,7 +17,7 @@ from django.db import transaction
 from django.db.models import F
 
 import seedscope
-from seedscope.batch.task import settings_for
+from seedscope.batch.task import settings_for, weigh_video
 from seedscope.classify.labelling import label_found
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Message
@@ -160,7 +160,8 @@ def _settings_of(photo: Photo, sample: str) -> Settings:
 
 def _named(video: Photo, result: Result) -> Result:
     sample = video.given_sample or result.summary.get("sample", "")
-    return replace(result, summary=result.summary | {"sample": sample})
+    result = replace(result, summary=result.summary | {"sample": sample})
+    return weigh_video(result, video.batch.settings, video.batch.file("samples"), video.name)
 
 
 def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs: bytes) -> bool:

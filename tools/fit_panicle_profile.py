@@ -12,7 +12,7 @@ from seedscope import Settings
 from seedscope.io.photos import read_photo
 from seedscope.jobs.panicles.density import DENSITIES, packing
 from seedscope.jobs.panicles.fitting import fit_line
-from seedscope.jobs.panicles.plants import find_plants
+from seedscope.jobs.panicles.grouping import find_plants
 from seedscope.jobs.panicles.profile import BRANCH, SHIPPED, Profile
 from seedscope.jobs.panicles.tracing import trace_plant
 from seedscope.jobs.pipeline import find

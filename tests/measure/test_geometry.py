@@ -13,7 +13,7 @@ from seedscope.calibrate.rim import fit_rim
 from seedscope.calibrate.scale import Scale
 from seedscope.core.order import reading_order
 from seedscope.core.outlines import POINTS, Ellipses, Outlines, resample, unit_circle
-from seedscope.measure import rings
+from seedscope.measure import closed_curves
 from seedscope.measure.edges import snap
 from seedscope.measure.sampling import inside, sample
 from seedscope.measure.shape import measure_shapes
@@ -89,9 +89,9 @@ def test_a_resampled_polygon_runs_clockwise_and_keeps_its_area(points, direction
 @given(st.floats(2, 500))
 def test_a_circles_normals_point_outwards_and_its_curvature_is_one_over_its_radius(radius):
     directions = unit_circle().view(np.complex64).T
-    assert rings.normals(radius * directions + 100) == pytest.approx(directions, abs=1e-3)
-    assert rings.curvature(radius * directions) == pytest.approx(1 / radius, rel=0.01)
-    assert directions[:, ::2] @ rings.doubling() == pytest.approx(directions, abs=1e-3)
+    assert closed_curves.normals(radius * directions + 100) == pytest.approx(directions, abs=1e-3)
+    assert closed_curves.curvature(radius * directions) == pytest.approx(1 / radius, rel=0.01)
+    assert directions[:, ::2] @ closed_curves.doubling() == pytest.approx(directions, abs=1e-3)
 
 
 @given(generators, st.booleans())

@@ -9,7 +9,7 @@ import pytest
 from seedscope.calibrate.scale import Scale
 from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.jobs.panicles.curves import arc_length, smooth
-from seedscope.jobs.panicles.plants import find_plants
+from seedscope.jobs.panicles.grouping import find_plants
 from seedscope.jobs.panicles.routes import Routes
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle

@@ -5,7 +5,7 @@ import pytest
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.settings import Settings
-from seedscope.jobs.panicles.ripeness import stage, yellowness
+from seedscope.jobs.panicles.maturity import stage, yellowness
 from seedscope.measure.colour import to_linear, to_srgb
 from seedscope.simulate.panicles import Look
 

@@ -6,20 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_SHORTFALL_WEIGHT = 3.0
-"""How much stranger a seed is when even its best class scores low."""
-_SIZE_FREEDOM = 4
-"""Degrees of freedom of the t distribution of sizes. Its long tails forgive a poor outline."""
-_ODD_SIZE_SD = (3, 6)
-"""Between these distances from its class's size, a seed goes from usual to odd."""
-_ODD_SIZE, _ODD_AMONG_PEERS = 2.0, 1.4
-"""Factors on the strangeness. Where the yardstick is only other seeds, it cannot decide alone."""
-_OUT_OF_PROPORTION = np.log([2.2, 4.5])
-"""Without a scale, sizes say something only beyond what another camera distance explains."""
+_SHORTFALL_WEIGHT = 3.0  # How much a low score for even its best class adds to a seed's novelty.
+_SIZE_FREEDOM = 4  # Of the t distribution of sizes, whose long tails forgive a poor outline.
+_ODD_SIZE_SD = (3, 6)  # Between these distances from its class's size, a seed becomes odd.
+_ODD_SIZE = 2.0  # The factor that an odd size puts on the novelty.
+_ODD_AMONG_PEERS = 1.4  # The same without a scale, where size alone must not decide.
+_OUT_OF_PROPORTION = np.log([2.2, 4.5])  # More than another camera distance would explain.
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class ClassCalibration:
     """What held-out seeds showed about a head's scores and distances, and the classes' sizes."""
 
     sharpness: np.ndarray
@@ -29,7 +25,7 @@ class Calibration:
     usual_distance: np.ndarray
     """(K,)."""
     limit: np.ndarray
-    """() the strangeness at which a seed is as likely unknown as not."""
+    """() the novelty at which a seed is as likely unknown as not."""
     log_size: np.ndarray
     """(K,) the usual log of the square root of the area."""
     log_size_sd: np.ndarray
@@ -46,7 +42,7 @@ class Calibration:
             odds -= np.log(self.log_size_sd)
         return odds - np.logaddexp.reduce(odds, axis=1, keepdims=True)
 
-    def strangeness(self, scores: np.ndarray, distances: np.ndarray, of: np.ndarray) -> np.ndarray:
+    def novelty(self, scores: np.ndarray, distances: np.ndarray, of: np.ndarray) -> np.ndarray:
         """(N,) how unlike the class `of` each seed looks. A typical member has 1."""
         rows = np.arange(len(of))
         shortfall = (self.usual_score[of] - scores[rows, of]) / (1 - 1 / scores.shape[1])
@@ -67,28 +63,26 @@ class Calibration:
         """
         known = np.exp(self.log_odds(scores, log_size if in_mm else None))
         best = known.argmax(axis=1)
-        strangeness = self.strangeness(scores, distances, best) / self.limit
+        novelty = self.novelty(scores, distances, best) / self.limit
         if log_size is not None and in_mm:
             off_sd = abs(log_size - self.log_size[best]) / self.log_size_sd[best]
             usual, odd = _ODD_SIZE_SD
-            strangeness *= 1 + (_ODD_SIZE - 1) * ((off_sd - usual) / (odd - usual)).clip(0)
+            novelty *= 1 + (_ODD_SIZE - 1) * ((off_sd - usual) / (odd - usual)).clip(0)
         elif log_size is not None:
-            strangeness *= self._odd_in_photo(best, strangeness, log_size)
+            novelty *= self._odd_in_photo(best, novelty, log_size)
         # What covers a seed makes it look strange, so a covered seed gets more slack.
-        unknown = (0.5 + 0.5 * np.tanh(15 * (strangeness * np.square(visible) - 1)))[:, None]
+        unknown = (0.5 + 0.5 * np.tanh(15 * (novelty * np.square(visible) - 1)))[:, None]
         return np.hstack([known * (1 - unknown), unknown])
 
     def _odd_in_photo(
-        self, best: np.ndarray, strangeness: np.ndarray, log_size: np.ndarray
+        self, best: np.ndarray, novelty: np.ndarray, log_size: np.ndarray
     ) -> np.ndarray:
         """(N,) factors for sizes unlike those of the same class, or of the others, in the photo."""
         present, index = np.unique(best, return_inverse=True)
         sizes = np.empty(len(present))
         for k in range(len(present)):
             peers = index == k
-            sizes[k] = np.median(
-                log_size[peers & (strangeness <= np.quantile(strangeness[peers], 0.2))]
-            )
+            sizes[k] = np.median(log_size[peers & (novelty <= np.quantile(novelty[peers], 0.2))])
         off_sd = abs(log_size - sizes[index]) / self.log_size_sd[best]
         # The zoom that most classes agree on; of two, the one nearer to that of the teaching.
         zooms = sizes - self.log_size[present]

@@ -75,7 +75,7 @@ def cut_out(patches: Sequence[Patch], size: Size) -> np.ndarray:
 
 
 def vary(patch: Patch, rng: np.random.Generator) -> Patch:
-    """The same seed on another day: other light, other focus and a slightly other outline."""
+    """An augmented copy: other light, other focus and a slightly other outline."""
     gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, 3))
     gamma, saturation = np.exp(rng.normal(0, 0.12, 2))
     curves = (np.arange(256) / 128)[None, :, None] ** gamma * 128 * gains

@@ -1,4 +1,4 @@
-"""What is known of a seed apart from its size: a network's view of it, its colours, its shape."""
+"""A seed's features apart from its size: a network's embedding, its colours and its shape."""
 
 from __future__ import annotations
 
@@ -17,17 +17,16 @@ from seedscope.measure.shape import measure_shapes
 WEIGHTS = Path(__file__).parents[1] / "weights"
 
 _BATCH = 256
-_BATCH_PIXELS = 50_000
-"""Pixels in one run of the network: few enough for its layers to stay in the processor's cache."""
+_BATCH_PIXELS = 50_000  # In one run of the network, so that its layers stay in the cache.
 
-_SPOTS = 256
+_SPOTS = 256  # Where colour is sampled: a sunflower spiral, which covers a disc evenly.
 _SPOT_RADIUS = 0.42 * np.sqrt((np.arange(_SPOTS) + 0.5) / _SPOTS)
 _SPOT_ANGLE = np.arange(_SPOTS) * np.pi * (3 - np.sqrt(5))
 _COLOUR_RANKS = (np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98]) * _SPOTS).astype(int)
 _COLOURS = 3 * (len(_COLOUR_RANKS) + 1)
 _HARMONICS = 9
-_TELLING_POWERS = (0.25, 0.5, 0.5)
-"""Among the network's many channels, some look telling by chance."""
+_SEPARATION_POWERS = (0.25, 0.5, 0.5)
+"""For the network, colour and shape. Of the network's many channels, some separate by chance."""
 
 
 class FeatureNetwork:
@@ -76,29 +75,32 @@ def describe_seeds(
             for cutout, mirror in zip(cutouts, mirrors[start:], strict=False):
                 cutout[:] = np.flip(cutout, MIRRORS[mirror])
         flipped = (np.flip(cutouts, tuple(axis + 1 for axis in axes)) for axes in MIRRORS[:views])
-        seen = sum(network(images) for images in flipped) / views
+        embedding = sum(network(images) for images in flipped) / views
         shapes = _shapes(np.array([patch.points for patch in batch]))
-        parts.append(np.hstack([seen, _colours(cutouts), shapes], dtype=np.float32))
+        parts.append(np.hstack([embedding, _colours(cutouts), shapes], dtype=np.float32))
     return np.vstack(parts)
 
 
 def balance(
-    features: np.ndarray, network: FeatureNetwork, say: float, telling: np.ndarray | None = None
+    features: np.ndarray,
+    network: FeatureNetwork,
+    weight: float,
+    separation: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(D,) factors that give the network a spread of about 1, and colour and shape `say` each.
+    """(D,) factors that give the network a spread of about 1, and colour and shape `weight` each.
 
-    Within each of the three, a feature weighs more the more `telling` it is.
+    Within each of the three, a feature weighs more the higher its `separation` of the classes.
     """
-    spread, seen = features.std(axis=0) + 1e-4, sum(network.widths)
-    parts = slice(seen), slice(seen, seen + _COLOURS), slice(seen + _COLOURS, None)
+    spread, embedded = features.std(axis=0) + 1e-4, sum(network.widths)
+    parts = slice(embedded), slice(embedded, embedded + _COLOURS), slice(embedded + _COLOURS, None)
     # A channel that hardly ever fires must not be blown up to the level of the others.
-    layers = np.split(spread[:seen], np.cumsum(network.widths)[:-1])
+    layers = np.split(spread[:embedded], np.cumsum(network.widths)[:-1])
     factors = [1 / (sd + 0.2 * sd.mean()) / np.sqrt(len(sd) * len(layers)) for sd in layers]
-    factors += [say / spread[part] / np.sqrt(len(spread[part])) for part in parts[1:]]
+    factors += [weight / spread[part] / np.sqrt(len(spread[part])) for part in parts[1:]]
     joined = np.concatenate(factors, dtype=np.float32)
-    if telling is not None:
-        for part, power in zip(parts, _TELLING_POWERS, strict=True):
-            weights = telling[part] ** power
+    if separation is not None:
+        for part, power in zip(parts, _SEPARATION_POWERS, strict=True):
+            weights = separation[part] ** power
             joined[part] *= weights / np.sqrt(np.mean(weights**2))
     return joined
 

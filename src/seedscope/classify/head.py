@@ -8,14 +8,15 @@ import numpy as np
 
 from seedscope.classify.features import FeatureNetwork, balance
 
-_COMPONENTS = 320
-_NUISANCES = 64
+_COMPONENTS = 320  # Principal components that the kernel works on.
+_NUISANCES = 64  # Directions of variation within a class that the distance damps.
 _KERNEL_SHARPNESS = 0.5
-_RIDGE, _VARIED_RIDGE = 0.08, 0.5
-_SAY_IN_KERNEL, _SAY_IN_DISTANCE = 0.3, 0.8
-"""The network tells close classes apart, but colour and shape are what give a stranger away."""
-_NOISE_FLOOR = 0.004
-"""Share of a class's variance below which a direction is not damped."""
+_RIDGE = 0.08
+_VARIED_RIDGE = 0.5  # For augmented copies, which are trusted less.
+# Of colour and shape, against the network's 1. They matter most in spotting an untaught seed.
+_WEIGHT_IN_KERNEL = 0.3
+_WEIGHT_IN_DISTANCE = 0.8
+_NOISE_FLOOR = 0.004  # A direction with a smaller share of a class's variance is not damped.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Head:
     centres: np.ndarray
     """(K, D) of the classes."""
     nuisances: np.ndarray
-    """(D, R) directions in which the seeds of one class differ, as long as they are damped."""
+    """(D, R) directions in which the seeds of one class differ, each scaled by its damping."""
 
     @classmethod
     def fit(
@@ -53,8 +54,8 @@ class Head:
         between = (members.T @ centred / counts[:, None]).var(axis=0) / (
             centred.var(axis=0) + 1e-12
         )
-        telling = (between + 0.02) / (1.05 - np.minimum(between, 1))
-        kernel_factors = balance(features, network, _SAY_IN_KERNEL, telling)
+        separation = (between + 0.02) / (1.05 - np.minimum(between, 1))
+        kernel_factors = balance(features, network, _WEIGHT_IN_KERNEL, separation)
         scaled = centred * kernel_factors
         directions, variances = _principal(scaled, _COMPONENTS)
         components = directions * (_KERNEL_SHARPNESS / 2 / float(variances.sum())) ** 0.5
@@ -65,7 +66,7 @@ class Head:
         kernel[np.diag_indices_from(kernel)] += ridge
         votes = solve(kernel, members - 1 / len(counts), assume_a="pos", overwrite_a=True)
 
-        distance_factors = balance(features, network, _SAY_IN_DISTANCE)
+        distance_factors = balance(features, network, _WEIGHT_IN_DISTANCE)
         scaled = centred * distance_factors
         centres = members.T @ scaled / counts[:, None]
         within = scaled - members @ centres
@@ -76,7 +77,7 @@ class Head:
             mean, kernel_factors, components, examples, votes, distance_factors, centres, nuisances
         )
 
-    def judge(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(N, K) scores, and (N, K) distances from the classes."""
         centred = features - self.mean
         placed = centred * self.kernel_factors @ self.components

@@ -15,7 +15,7 @@ from seedscope.core.result import Found, Summary
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 
-_RECOGNISED = 0.95
+_RECOGNISED = 0.95  # The confidence from which a taught class overrules the detector.
 
 PER_CLASS = (
     Column("count_{}", "The seeds of each class", pool=Pool.SUM, caption="{}"),

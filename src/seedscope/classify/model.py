@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 
-from seedscope.classify.calibration import Calibration
+from seedscope.classify.calibration import ClassCalibration
 from seedscope.classify.cutouts import patches_of
 from seedscope.classify.features import WEIGHTS, FeatureNetwork, describe_seeds
 from seedscope.classify.head import Head
@@ -24,7 +24,7 @@ from seedscope.core.outlines import Outlines, unit_circle
 
 FORMAT = "seedscope-classes"
 VERSION = 1
-"""Also names the way in which cut-outs, colours and shapes are made."""
+"""It must rise if cut-outs, colours or shapes are made in another way, too."""
 MAX_BYTES = 200_000_000
 
 _MAX_CUTOUT_PX = 512
@@ -43,7 +43,7 @@ class ClassModel:
     views: int
     """Mirror images of each seed that the network looks at."""
     head: Head
-    calibration: Calibration
+    calibration: ClassCalibration
     checksum: str = ""
     """SHA-256 of the file."""
 
@@ -58,7 +58,7 @@ class ClassModel:
         if not len(outlines):
             return np.zeros((0, len(self.labels)))
         patches = patches_of(pixels, outlines, self.network.size)
-        scores, distances = self.head.judge(describe_seeds(patches, self.network, self.views))
+        scores, distances = self.head.predict(describe_seeds(patches, self.network, self.views))
         scale = mm_per_px if self.calibration.in_mm else None
         return self.calibration.probabilities(
             scores, distances, log_sizes(outlines, scale), scale is not None, outlines.visible
@@ -113,15 +113,20 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
                 raise UsageError(f"{path} was made by a later Seedscope. Update Seedscope.")
             head, calibration = (
                 {field.name: stored[field.name].astype(np.float32) for field in fields(kind)}
-                for kind in (Head, Calibration)
+                for kind in (Head, ClassCalibration)
             )
             height, width = about["size"]
             network = FeatureNetwork(stored["network"].tobytes(), (height, width))
         checksum = hashlib.sha256(content).hexdigest()
         names = tuple(map(str, about["names"]))
-        return _tried(
+        return _validated(
             ClassModel(
-                names, network, about["views"], Head(**head), Calibration(**calibration), checksum
+                names,
+                network,
+                about["views"],
+                Head(**head),
+                ClassCalibration(**calibration),
+                checksum,
             )
         )
     except OSError as error:
@@ -133,7 +138,7 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
         ) from error
 
 
-def _tried(model: ClassModel) -> ClassModel:
+def _validated(model: ClassModel) -> ClassModel:
     """Parts that do not fit together must fail now, and not on every photo."""
     if model.views < 1 or not all(0 < side <= _MAX_CUTOUT_PX for side in model.network.size):
         raise ValueError("the cut-outs cannot be made")

@@ -13,7 +13,7 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedGroupKFold
 
-from seedscope.classify.calibration import Calibration
+from seedscope.classify.calibration import ClassCalibration
 from seedscope.classify.cutouts import MIRRORS, Patch, Size, patches_of, vary
 from seedscope.classify.features import FeatureNetwork, describe_seeds, shipped_network
 from seedscope.classify.head import Head
@@ -27,17 +27,15 @@ MIN_SEEDS = 3
 MAX_CLASSES = 200
 
 _MAX_TRAINING_SEEDS = 12_000
-_QUICK, _FINE = ((48, 80), 1), ((64, 96), 4)
-"""The size of the cut-outs, and how many mirror images of each the network sees."""
+_QUICK = (48, 80), 1  # The cut-outs' size, and how many mirror images of each the network sees.
+_FINE = (64, 96), 4
 _FOLDS = 4
-_MAX_ROWS = 4000
-"""Examples in the kernel, whose cost grows with their cube."""
-_VARIED_ROWS = 300
-"""A class with fewer seeds is filled up to this with varied copies."""
+_MAX_ROWS = 4000  # Examples in the kernel, whose cost grows with their cube.
+_VARIED_ROWS = 300  # A class with fewer seeds is filled up to this with augmented copies.
 _MAX_COPIES = 24
 _MIN_SIZE_SD = 0.07
-_TAIL_REACH, _MIN_LIMIT = 2.0, 1.65
-"""Unknown begins this many times further out than the 90th percentile, and never sooner."""
+_TAIL_FACTOR = 2.0  # Unknown begins this many times further out than the 90th percentile,
+_MIN_LIMIT = 1.65  # but never at a lower novelty than this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class HeldOutScore:
     """How a model did on seeds that it had not seen. An `unknown` counts as wrong."""
 
     names: list[str]
@@ -92,7 +90,7 @@ def teach(
     *,
     fine: bool = False,
     trainer: NetworkTrainer | None = None,
-) -> Lesson:
+) -> HeldOutScore:
     """Write a model to `out`. A `fine` one looks closer, for subtle classes, and is slower."""
     size, views = _FINE if fine else _QUICK
     rng = np.random.default_rng(0)
@@ -122,7 +120,7 @@ def teach(
         return Head.fit(features[used], members[used], ~plain[used], network)
 
     held_out = np.concatenate([np.flatnonzero(fold[rows]) for fold in folds])
-    judged = [fit(~fold[rows]).judge(features[fold[rows]]) for fold in folds]
+    judged = [fit(~fold[rows]).predict(features[fold[rows]]) for fold in folds]
     scores, distances = (np.vstack(parts) for parts in zip(*judged, strict=True))
     calibration = _calibrate(seeds, classes, rows[held_out], scores, distances)
     ClassModel(tuple(names), network, views, fit(np.ones_like(plain)), calibration).save(out)
@@ -135,7 +133,7 @@ def teach(
     confusion = confusion_matrix(
         classes[tested_seeds], chances.argmax(axis=1), labels=np.arange(len(names) + 1)
     )[:-1]
-    return Lesson(
+    return HeldOutScore(
         names,
         confusion.tolist(),
         float(confusion.trace() / confusion.sum()),
@@ -213,7 +211,7 @@ def _calibrate(
     held_out: np.ndarray,
     scores: np.ndarray,
     distances: np.ndarray,
-) -> Calibration:
+) -> ClassCalibration:
     indices = range(scores.shape[1])
     truth = classes[held_out]
     # Quantiles throughout, since a few strays in a lot must not widen its class.
@@ -229,11 +227,11 @@ def _calibrate(
         [np.quantile(sizes[classes == k], [0.16, 0.5, 0.84]) for k in indices]
     )
     spread = np.maximum((high - low) / 2, _MIN_SIZE_SD)
-    draft = Calibration(
+    draft = ClassCalibration(
         np.ones(()), score, distance, np.ones(()), size, spread, np.array(float(sized))
     )
-    tail = np.quantile(draft.strangeness(scores, distances, scores.argmax(axis=1)), 0.9)
-    draft = replace(draft, limit=np.maximum(1 + _TAIL_REACH * (tail - 1), _MIN_LIMIT))
+    tail = np.quantile(draft.novelty(scores, distances, scores.argmax(axis=1)), 0.9)
+    draft = replace(draft, limit=np.maximum(1 + _TAIL_FACTOR * (tail - 1), _MIN_LIMIT))
 
     # Platt's targets: a few seeds that were all right do not prove certainty.
     doubt = 1 / (len(set(held_out)) + 2)

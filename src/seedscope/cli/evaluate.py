@@ -11,7 +11,7 @@ from seedscope.cli.options import claim
 from seedscope.core.settings import Settings
 from seedscope.jobs import JOBS
 
-Job = StrEnum("Job", [name for name, job in JOBS.items() if not job.video])  # type: ignore[misc]
+JobName = StrEnum("JobName", [name for name, job in JOBS.items() if not job.video])  # type: ignore[misc]
 
 
 def evaluate(
@@ -30,7 +30,7 @@ def evaluate(
     repeats: Annotated[
         bool, Option("--repeats", help="Each folder holds several photos of one sample.")
     ] = False,
-    job: Annotated[Job, Option(help="The job that --truth and --repeats judge.")] = Job[
+    job: Annotated[JobName, Option(help="The job that --truth and --repeats judge.")] = JobName[
         Settings.job
     ],
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the files in FOLDER.")] = False,

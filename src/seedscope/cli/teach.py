@@ -11,7 +11,7 @@ from seedscope.cli.options import claim
 from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
-    from seedscope.classify.teaching import Lesson
+    from seedscope.classify.teaching import HeldOutScore
 
 
 class Network(StrEnum):
@@ -53,20 +53,20 @@ def _note(text: str) -> None:
     typer.echo(text, err=True)
 
 
-def _show(lesson: Lesson, out: Path, crops: bool) -> None:
+def _show(score: HeldOutScore, out: Path, crops: bool) -> None:
     from seedscope.results.rows import write_table
 
     matrix = out.with_name(f"{out.name}.confusion.csv")
-    write_table(matrix, lesson.table())
-    for index, (name, row) in enumerate(zip(lesson.names, lesson.confusion, strict=True)):
+    write_table(matrix, score.table())
+    for index, (name, row) in enumerate(zip(score.names, score.confusion, strict=True)):
         typer.echo(f"{name}: {row[index]} of {sum(row)} right")
-    split = "crop" if crops else lesson.split
-    typer.echo(f"Accuracy on held-out seeds, split by {split}: {lesson.accuracy:.1%}")
+    split = "crop" if crops else score.split
+    typer.echo(f"Accuracy on held-out seeds, split by {split}: {score.accuracy:.1%}")
     if crops:
         typer.echo(
             "Crops cannot be split by photo. If many come from one photo they share its light, "
             "and the accuracy may be too high."
         )
-    for note in lesson.notes:
+    for note in score.notes:
         typer.echo(note)
     typer.echo(f"Wrote {out} and {matrix}")

@@ -22,7 +22,7 @@ from seedscope.jobs.verdicts import apply_rules
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages
 from seedscope.measure.sampling import inside
-from seedscope.measure.single import outline_single
+from seedscope.measure.single_object import outline_single
 
 
 def analyse(

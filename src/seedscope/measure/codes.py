@@ -12,14 +12,14 @@ from seedscope.measure.sampling import shrink
 
 # Formats without a check digit or a start pattern of some length turn up in rows of seeds.
 _FORMATS = zxingcpp.barcode_formats_from_str("QRCode,DataMatrix,Code128,Code39,Code93,EAN13")
-_GLANCE_PX = 640
-_CELL = 8
+_PREVIEW_PX = 640  # The longest side at which the photo is searched for likely places.
+_CELL = 8  # In pixels of that preview.
 _PLACES = 6
-_PATCH_PX = 128
+_PATCH_PX = 128  # The side at which a place is checked for print.
 _MIN_STRIPES = 3
-_MIN_SQUARENESS = 0.25
-_PLACE_PX, _WHOLE_PX = 900, 6000
-"""The longest side at which a place, or the whole photo, is decoded."""
+_MIN_SQUARENESS = 0.25  # 1 if all edges are parallel or at right angles, and 0 if at random.
+_PLACE_PX = 900  # The longest side at which a place is decoded,
+_WHOLE_PX = 6000  # and the whole photo.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ def read_codes(pixels: np.ndarray, *, thorough: bool = False) -> list[Code]:
     """
     codes = []
     for low, high in _busy_places(pixels):
-        turn = _turn_of_print(pixels[low[1] : high[1], low[0] : high[0]])
-        if turn is not None:
+        angle = _angle_of_code(pixels[low[1] : high[1], low[0] : high[0]])
+        if angle is not None:
             side = 1.3 * np.hypot(*(high - low)) + 0.03 * max(pixels.shape)
             # Barcodes are read along rows and columns only, so the place is turned upright.
-            codes += _decode(pixels, (low + high) / 2, np.array([side, side]), turn, _PLACE_PX)
+            codes += _decode(pixels, (low + high) / 2, np.array([side, side]), angle, _PLACE_PX)
     if thorough:
         size = np.array(pixels.shape[1::-1])
         codes += _decode(pixels, size / 2, size, 0.0, _WHOLE_PX)
@@ -50,11 +50,11 @@ def read_codes(pixels: np.ndarray, *, thorough: bool = False) -> list[Code]:
 
 
 def _decode(
-    pixels: np.ndarray, centre: np.ndarray, size: np.ndarray, turn: float, longest_px: int
+    pixels: np.ndarray, centre: np.ndarray, size: np.ndarray, angle: float, longest_px: int
 ) -> list[Code]:
-    """The codes in a rectangle that is turned by `turn` radians."""
+    """The codes in a rectangle that is turned by `angle` radians."""
     factor = max(1, size.max() / longest_px)
-    to_photo = factor * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    to_photo = factor * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     corner = centre - to_photo @ size / (2 * factor)
     part = cv2.warpAffine(
         pixels,
@@ -71,7 +71,7 @@ def _decode(
     return codes
 
 
-def _turn_of_print(place: np.ndarray) -> float | None:
+def _angle_of_code(place: np.ndarray) -> float | None:
     """The direction of a code's edges in radians, or None if the place does not look like one.
 
     A code is about half ink, in many stripes, and its edges meet at right angles only.
@@ -93,11 +93,13 @@ def _turn_of_print(place: np.ndarray) -> float | None:
 
 def _busy_places(pixels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Top left and bottom right of the largest patches where dark and light alternate."""
-    stride = -(-max(pixels.shape[:2]) // _GLANCE_PX)
+    stride = -(-max(pixels.shape[:2]) // _PREVIEW_PX)
     if min(pixels.shape[:2]) < 3 * _CELL * stride:
         return []
-    glance = cv2.resize(pixels, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_NEAREST)
-    brightest = cv2.max(cv2.extractChannel(glance, 0), cv2.extractChannel(glance, 2))
+    preview = cv2.resize(
+        pixels, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_NEAREST
+    )
+    brightest = cv2.max(cv2.extractChannel(preview, 0), cv2.extractChannel(preview, 2))
     swing = cv2.morphologyEx(brightest, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     busy = cv2.resize(
         cv2.threshold(swing, 70, 255, cv2.THRESH_BINARY)[1],

@@ -14,32 +14,23 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import POINTS, Outlines
-from seedscope.measure import rings
+from seedscope.measure import closed_curves
 from seedscope.measure.sampling import sample
 
-_BATCH = 192
-"""Seeds whose rays fit in the processor's cache."""
-
-_REACH = 0.2
-"""How far from the predicted outline to look, in seed widths."""
-_TIP_REACH = 0.12
-"""Further at the tips, as a share of what the length exceeds the width by."""
+_BATCH = 192  # Seeds whose rays fit in the processor's cache.
+_REACH = 0.2  # How far from the predicted outline to look, in seed widths.
+_TIP_REACH = 0.12  # Further at the tips, as a share of what the length exceeds the width by.
 _MIN_REACH_PX = 3.0
-_APPROACHES = 2
-_FAR = 0.5
-_CLEAR = 0.4
-"""An outline is moved again if it moved by _FAR of the reach, with this mean trust in its edges."""
-_FINE_STEP = 0.022
+_COARSE_PASSES = 2
+_FAR = 0.5  # An outline gets the second coarse pass if it moved by this share of the reach,
+_CLEAR = 0.4  # and its edges have this mean trust.
+_FINE_STEP = 0.022  # Between the samples of a fine ray, in seed widths.
 _MIN_STEP_PX = 0.45
 _MIN_SMOOTHING_PX = 0.9
-_INERTIA = 0.12
-"""The pull of the outline's own course, beside a pull of 1 from a clear edge."""
-_FAINT_SLOPE = 3.6
-"""Levels a step, below which a seed's edges are no more than noise."""
-
-_SLOPE_FILTER_VARIANCE = 0.8
-_STEP_BITS = 31
-"""The last bits of a float32, in which a step's number rides along with its merit."""
+_INERTIA = 0.12  # The weight of the predicted outline, where a clear edge has 1.
+_FAINT_SLOPE = 3.6  # In levels a step. Below this, a seed's edges are no more than noise.
+_SLOPE_FILTER_VARIANCE = 0.8  # The blur that taking slopes adds, in squared steps.
+_STEP_BITS = 31  # The low bits of a float32 merit, which are overwritten by its step's index.
 
 
 @dataclass(frozen=True)
@@ -63,13 +54,13 @@ def snap(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     width = np.maximum(outlines.ellipses.width[:, None], 1).astype(np.float32)
     shape = outlines.ellipses.shape.astype(np.float32)
     moving = np.arange(len(points))
-    for _ in range(_APPROACHES):
+    for _ in range(_COARSE_PASSES):
         far = np.zeros(len(points), bool)
         for rows in _batches(moving):
-            points[rows], far[rows] = _approach(pixels, points[rows], shape[rows], width[rows])
+            points[rows], far[rows] = _coarse_pass(pixels, points[rows], shape[rows], width[rows])
         moving = np.flatnonzero(far)
     for rows in _batches(np.arange(len(points))):
-        points[rows] = _settle(pixels, points[rows], width[rows])
+        points[rows] = _fine_pass(pixels, points[rows], width[rows])
     return replace(outlines, points=points[..., None].view(np.float32))
 
 
@@ -77,28 +68,28 @@ def _batches(rows: np.ndarray) -> list[np.ndarray]:
     return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
 
 
-def _approach(
+def _coarse_pass(
     pixels: np.ndarray, points: np.ndarray, shape: np.ndarray, width: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points near the edge, and a mask of the seeds whose edge may lie further still."""
     # True normals would cross each other just inside a slender seed's tip. These do not.
-    normal = rings.normals(points)
+    normal = closed_curves.normals(points)
     columns = shape[:, 0] + 1j * shape[:, 1]
-    direction = rings.unit(columns[:, :1] * normal.real + columns[:, 1:] * normal.imag)
+    direction = closed_curves.unit(columns[:, :1] * normal.real + columns[:, 1:] * normal.imag)
     excess = 2 * np.abs(points - points.mean(axis=1, keepdims=True)) - width
     reach = np.maximum(_REACH * width + _TIP_REACH * excess, _MIN_REACH_PX)
     step = direction * (reach / _COARSE.steps)
     # Every second ray is enough to come near.
-    shift, trust, _ = _pull(pixels, points[:, ::2], step[:, ::2], width, _COARSE)
+    shift, trust, _ = _shifts_to_edge(pixels, points[:, ::2], step[:, ::2], width, _COARSE)
     far = np.abs(shift).max(axis=1) > _FAR * _COARSE.steps
-    return points + shift @ rings.doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
+    return points + shift @ closed_curves.doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
 
 
-def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.ndarray:
+def _fine_pass(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.ndarray:
     """Place an outline that is nearly right to a fraction of a pixel."""
-    normal = rings.normals(points)
+    normal = closed_curves.normals(points)
     step_px = np.maximum(_FINE_STEP * width, _MIN_STEP_PX)
-    shift, trust, sharpness = _pull(pixels, points, normal * step_px, width, _FINE)
+    shift, trust, sharpness = _shifts_to_edge(pixels, points, normal * step_px, width, _FINE)
     points = points + shift * step_px * normal
 
     # Blur draws a curved edge towards its centre by variance x curvature / 2. On a slender
@@ -107,11 +98,11 @@ def _settle(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.nda
     variance = 1 / np.maximum(mean_sharpness[:, None], 0.08) - _SLOPE_FILTER_VARIANCE
     variance = np.maximum(variance, 0) * step_px**2
     limit = 0.5 * np.sqrt(variance)
-    lost = np.minimum(np.maximum(variance * rings.curvature(points) / 2, -limit), limit)
-    return points + normal * (lost * np.minimum(2 * trust @ rings.blurring(POINTS, 1.0), 1))
+    lost = np.minimum(np.maximum(variance * closed_curves.curvature(points) / 2, -limit), limit)
+    return points + normal * (lost * np.minimum(2 * trust @ closed_curves.blurring(POINTS, 1.0), 1))
 
 
-def _pull(
+def _shifts_to_edge(
     pixels: np.ndarray, points: np.ndarray, step: np.ndarray, width: np.ndarray, plan: _Pass
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each point: how many steps to move, the trust in its edge, and that edge's sharpness."""
@@ -128,7 +119,7 @@ def _pull(
         trust *= in_frame / (1 + (_FAINT_SLOPE / typical) ** 4)
         # The points of a small seed are under a pixel apart, and would follow its noise.
         variance = smoothing**2 + (_MIN_SMOOTHING_PX * POINTS / np.pi / width) ** 2
-        shift += rings.weighted_mean(place - shift, trust, variance, _INERTIA)
+        shift += closed_curves.weighted_mean(place - shift, trust, variance, _INERTIA)
     return shift, trust, sharpness
 
 
@@ -141,7 +132,7 @@ def _slopes(pixels: np.ndarray, points: np.ndarray, step: np.ndarray, plan: _Pas
     x, y = (rays @ np.reshape([part(points), part(step)], (2, -1)) for part in (np.real, np.imag))
     planes = np.array(cv2.split(sample(pixels, x, y)), np.float32)
     contrast = (contrasts @ planes).reshape(3, *points.shape)
-    contrast = contrast @ (1 / points.shape[1] + 0.5 * rings.blurring(points.shape[1], 1.5))
+    contrast = contrast @ (1 / points.shape[1] + 0.5 * closed_curves.blurring(points.shape[1], 1.5))
     grey = contrast.sum(axis=0) / 3
     axis = grey + plan.hue_gain**2 * (contrast - grey)
     axis /= np.sqrt(np.abs((axis * contrast).sum(axis=0))) + 1e-3

@@ -13,7 +13,7 @@ from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
 from seedscope.io.photos import PHOTO_SUFFIXES, read_photo
 from seedscope.measure.edges import snap
-from seedscope.measure.single import outline_single
+from seedscope.measure.single_object import outline_single
 from seedscope.simulate.cutouts import Cutout, Cutouts
 
 _MOST_A_SORT = 120

@@ -16,10 +16,8 @@ from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.panicles.curves import arc_length
 from seedscope.jobs.panicles.density import DENSITIES, packing
-from seedscope.jobs.panicles.plant import Plant
-from seedscope.jobs.panicles.plants import MOST_GRAINS, find_plants
-from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
-from seedscope.jobs.panicles.ripeness import (
+from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
+from seedscope.jobs.panicles.maturity import (
     colour_warnings,
     grey_balance,
     is_back_lit,
@@ -27,13 +25,13 @@ from seedscope.jobs.panicles.ripeness import (
     stage,
     yellowness,
 )
+from seedscope.jobs.panicles.plant import Plant
+from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
 from seedscope.jobs.panicles.tracing import Trace, trace_plant
 from seedscope.measure.traits import seed_table, summarise
 
-CONFIDENT = 0.6
-"""The detector's score from which a grain's size counts."""
-_IN_SILHOUETTE = 0.4
-"""The least score of a back-lit grain: with no edge between neighbours, less is a guess."""
+_MIN_SCORE_TO_MEASURE = 0.6
+_MIN_BACK_LIT_SCORE = 0.4  # With no edge between neighbours, a lower score is a guess.
 _FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
 _NO_PANICLE = Message(
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
@@ -48,7 +46,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         found = replace(found, white_balance=grey_balance(photo.pixels, settings.grey_at))
     found = found.numbered()
     if is_back_lit(photo.pixels, found.outlines):
-        found = replace(found, outlines=found.outlines[found.outlines.score >= _IN_SILHOUETTE])
+        found = replace(found, outlines=found.outlines[found.outlines.score >= _MIN_BACK_LIT_SCORE])
     messages = list(found.messages)
     plants = []
     if found.stalks is None:
@@ -59,10 +57,10 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         )
     elif not (plants := find_plants(photo.pixels, found.outlines, found.stalks)):
         messages.append(_NO_PANICLE)
-    elif max(len(plant.rows) for plant in plants) > MOST_GRAINS:
+    elif max(len(plant.rows) for plant in plants) > MAX_GRAINS:
         messages.append(
             Message(
-                f"Over {MOST_GRAINS} grains hang together. Lay the panicles apart.", Cause.CROWDED
+                f"Over {MAX_GRAINS} grains hang together. Lay the panicles apart.", Cause.CROWDED
             )
         )
         plants = []
@@ -85,7 +83,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         grains = {name: column[own] for name, column in seeds.items()}
         rows.append(
             {"panicle": index}
-            | _whole_traits(plant, trace, found.scale, profile)
+            | _panicle_traits(plant, trace, found.scale, profile)
             | _grain_traits(grains, profile)
         )
         for order, branch in enumerate(trace.branches, 1):
@@ -117,7 +115,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
 
 def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
     seeds = seed_table(photo, found)
-    set_flag(seeds, Flag.UNSURE, seeds["score"] < CONFIDENT)
+    set_flag(seeds, Flag.UNSURE, seeds["score"] < _MIN_SCORE_TO_MEASURE)
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
@@ -141,7 +139,7 @@ def _lengths(name: str, path: np.ndarray, scale: Scale | None) -> Summary:
     }
 
 
-def _whole_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
+def _panicle_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
     if trace.detached:
         density, line = DENSITIES[0], profile.lines[BRANCH]
     else:
@@ -183,12 +181,15 @@ def _grain_traits(grains: Table, profile: Profile) -> Summary:
 
 def _filled(grains: Table) -> np.ndarray:
     """1 for each filled grain and 0 for each empty one. Other labels are left out."""
-    return np.array([_FILLED[name] for name in map(_plain, grains["label"]) if name in _FILLED])
+    return np.array(
+        [_FILLED[name] for name in map(_class_name, grains["label"]) if name in _FILLED]
+    )
 
 
-def _plain(label: str) -> str:
-    """
-    >>> _plain("Filled_grains")
+def _class_name(label: str) -> str:
+    """The label without a word for the grain at its end.
+
+    >>> _class_name("Filled_grains")
     'filled'
     """
     return re.sub(r"[\W_]*(grain|spikelet|seed|husk)s?$", "", label.casefold())

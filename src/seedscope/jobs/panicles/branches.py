@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 
 from seedscope.jobs.panicles.curves import arc_length, directions, smooth
 
-_ON_RACHIS, _PARTED, _CLEAR = 0.6, 1.3, 2.5
-"""Grain widths from the rachis at which a path is still on it, parts from it, and has left it."""
-_SPREAD_RADIANS = 0.5
-"""The median angle of the branches on a panicle that was spread by hand is above this."""
+# Distances of a path from the rachis, in grain widths.
+_ON_RACHIS = 0.6
+_PARTED = 1.3
+_CLEAR = 2.5  # From here on, it is a branch.
+_SPREAD_RADIANS = 0.5  # The branches of a panicle that was spread by hand stand off by more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,30 +33,32 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
     apart, so a panicle that is not spread out gets none.
     """
     rachis = smooth(route, width_px)
-    leaving, nodes, exits, offshoots = [], [], [], []
-    for grain, (path, (away, places)) in enumerate(zip(paths, _beside(rachis, paths), strict=True)):
-        away /= width_px
-        if away[-1] > _CLEAR:
-            clear = int((away > _CLEAR).argmax())
-            start = np.flatnonzero(away[:clear] < _ON_RACHIS).max(initial=0)
-            leaving.append(grain)
-            nodes.append(places[start])
+    on_branches, nodes, exits, offshoots = [], [], [], []
+    for grain, (path, (distances, nearest_rows)) in enumerate(
+        zip(paths, _distances_from(rachis, paths), strict=True)
+    ):
+        distances /= width_px
+        if distances[-1] > _CLEAR:
+            clear = int((distances > _CLEAR).argmax())
+            start = np.flatnonzero(distances[:clear] < _ON_RACHIS).max(initial=0)
+            on_branches.append(grain)
+            nodes.append(nearest_rows[start])
             exits.append(path[clear])
             offshoots.append(np.vstack([rachis[nodes[-1]], path[start + 1 :]]))
-    if len(leaving) < len(paths) / 2:
+    if len(on_branches) < len(paths) / 2:
         return []
 
     # A secondary branch may part from its primary one before either is clear of the rachis.
     forward = directions(rachis)[nodes]
     outward = np.array(exits) - rachis[nodes]
     side = forward[:, 0] * outward[:, 1] > forward[:, 1] * outward[:, 0]
-    together = (side[:, None] == side) & (_gaps(rachis[nodes]) < 1.5 * width_px)
-    together |= _gaps(np.array(exits)) < width_px
+    together = (side[:, None] == side) & (_pairwise_distances(rachis[nodes]) < 1.5 * width_px)
+    together |= _pairwise_distances(np.array(exits)) < width_px
     count, group = connected_components(together)
     found = []
     for members in (np.flatnonzero(group == number) for number in range(count)):
         furthest = max(members, key=lambda member: arc_length(offshoots[member]))
-        branch = Branch(smooth(offshoots[furthest], width_px), np.array(leaving)[members])
+        branch = Branch(smooth(offshoots[furthest], width_px), np.array(on_branches)[members])
         found.append((nodes[furthest], branch))
     typical = np.median(np.array([arc_length(branch.path) for _, branch in found])[group])
 
@@ -77,17 +80,22 @@ def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -
 
 def first_parting(route: np.ndarray, paths: list[np.ndarray], width_px: float) -> np.ndarray:
     """The lowest point of the route from which the way to some grain stands off."""
-    rows = [places[away > _PARTED * width_px][:1] for away, places in _beside(route, paths)]
+    rows = [
+        nearest_rows[distances > _PARTED * width_px][:1]
+        for distances, nearest_rows in _distances_from(route, paths)
+    ]
     return route[np.concatenate(rows).min(initial=len(route) - 1)]
 
 
-def _beside(rachis: np.ndarray, paths: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _distances_from(
+    rachis: np.ndarray, paths: list[np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each path, its points' distances from the rachis, and the nearest rows of that."""
     # Paths share most of their cells.
     cells, rows = np.unique(np.concatenate(paths) @ [1, 1j], return_inverse=True)
-    away, places = KDTree(rachis).query(np.column_stack([cells.real, cells.imag]))
+    distances, nearest_rows = KDTree(rachis).query(np.column_stack([cells.real, cells.imag]))
     for own in np.split(rows, np.cumsum([len(path) for path in paths[:-1]])):
-        yield away[own], places[own]
+        yield distances[own], nearest_rows[own]
 
 
 def _with_remaining_grains(branches: list[Branch], paths: list[np.ndarray]) -> list[Branch]:
@@ -100,5 +108,5 @@ def _with_remaining_grains(branches: list[Branch], paths: list[np.ndarray]) -> l
     return [Branch(b.path, np.flatnonzero(owner == number)) for number, b in enumerate(branches)]
 
 
-def _gaps(points: np.ndarray) -> np.ndarray:
+def _pairwise_distances(points: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points[:, None] - points, axis=2)

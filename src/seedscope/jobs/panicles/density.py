@@ -9,8 +9,7 @@ from seedscope.jobs.panicles.plant import Plant
 
 DENSITIES = ("loose", "normal", "dense")
 FEATURES = 6
-_REACHES = (1.5, 4.0)
-"""In grain widths: the next grains in a row, and the next branches."""
+_RADII = (1.5, 4.0)  # In grain widths: to the next grains in a row, and to the next branches.
 
 
 def packing(plant: Plant, axis: np.ndarray) -> np.ndarray:
@@ -21,11 +20,11 @@ def packing(plant: Plant, axis: np.ndarray) -> np.ndarray:
     and of the number of grains.
     """
     ellipses, width_px = plant.grains.ellipses, plant.grain_width_px
-    squares = (((ellipses.centre[:, None] - ellipses.centre) / width_px) ** 2).sum(axis=2)
+    squared_distances = (((ellipses.centre[:, None] - ellipses.centre) / width_px) ** 2).sum(axis=2)
     area = ellipses.area / width_px**2
     cover = [
-        (np.exp(-squares / (2 * reach**2)) @ area).mean() / (2 * np.pi * reach**2)
-        for reach in _REACHES
+        (np.exp(-squared_distances / (2 * radius**2)) @ area).mean() / (2 * np.pi * radius**2)
+        for radius in _RADII
     ]
     length = max(arc_length(axis) / width_px, 1)
     off_axis = np.linalg.norm(ellipses.centre[:, None] - axis, axis=2).min(axis=1) / width_px

@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
+from seedscope.jobs.panicles.maturity import STAGES, stage
 from seedscope.jobs.panicles.profile import COVERAGE, Line, Profile
-from seedscope.jobs.panicles.ripeness import STAGES, stage
 
-FEWEST_PANICLES = 5
-"""For one line, and for the cut-offs."""
-_FEWEST_FOR_INTERCEPT = 10
+MIN_PANICLES = 5  # To fit one line, or the cut-offs.
+_MIN_FOR_INTERCEPT = 10
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """An error in percent, under the old profile and, leaving one out at a time, the new one."""
+class FitError:
+    """One line's error in percent: under the old profile, and cross-validated under the new."""
 
     name: str
     panicles: int
@@ -33,37 +32,37 @@ def fit_line(visible: np.ndarray, total: np.ndarray, basis: str) -> tuple[Line, 
     for row in range(len(total)):
         intercept, slope = _least_squares(np.delete(visible, row), np.delete(total, row))
         left_out[row] = max(intercept + slope * visible[row], visible[row])
-    misses = np.sort(np.abs(total / left_out - 1))
-    # The conformal rank holds for any shape of errors; too few panicles have no such rank.
+    relative_errors = np.sort(np.abs(total / left_out - 1))
+    # A conformal interval assumes no distribution of errors. Too few panicles need Student's t.
     rank = math.ceil(COVERAGE * (len(total) + 1))
     if rank <= len(total):
-        margin = misses[rank - 1]
+        margin = relative_errors[rank - 1]
     else:
-        margin = stdtrit(len(total) - 1, (1 + COVERAGE) / 2) * np.sqrt((misses**2).mean())
+        margin = stdtrit(len(total) - 1, (1 + COVERAGE) / 2) * np.sqrt((relative_errors**2).mean())
     return Line(*_least_squares(visible, total), float(margin), basis, len(total)), left_out
 
 
 def refit_totals(
     profile: Profile, line_names: np.ndarray, visible: np.ndarray, total: np.ndarray
-) -> tuple[Profile, list[Comparison]]:
+) -> tuple[Profile, list[FitError]]:
     """Refit each line that has enough hand counts. The errors are mean absolute percentages."""
-    lines, comparisons = dict(profile.lines), []
+    lines, fit_errors = dict(profile.lines), []
     for name, old in profile.lines.items():
         seen, counted = visible[line_names == name], total[line_names == name]
         if not len(seen):
             continue
         before, after = np.array([old.estimate(count)[0] for count in seen]), np.nan * seen
-        if len(seen) >= FEWEST_PANICLES:
+        if len(seen) >= MIN_PANICLES:
             lines[name], after = fit_line(seen, counted, "hand counts")
         errors = (100 * float(np.abs(guess / counted - 1).mean()) for guess in (before, after))
-        comparisons.append(Comparison(name, len(seen), *errors))
-    return replace(profile, lines=lines), comparisons
+        fit_errors.append(FitError(name, len(seen), *errors))
+    return replace(profile, lines=lines), fit_errors
 
 
 def refit_maturity(
     profile: Profile, yellowness: np.ndarray, stages: np.ndarray
-) -> tuple[Profile, Comparison]:
-    """Refit the cut-offs to judged stages, as places in STAGES. The error is the share wrong."""
+) -> tuple[Profile, FitError]:
+    """Refit the cut-offs to judged stages, as indices into STAGES. The error is the share wrong."""
     old, count = profile.maturity_cut_offs, len(stages)
 
     def wrong_percent(cut_offs: list[list[float]]) -> float:
@@ -71,18 +70,18 @@ def refit_maturity(
         return 100 * sum(stage(value, cuts) != STAGES[true] for value, cuts, true in rows) / count
 
     before = wrong_percent([old] * count)
-    if count < FEWEST_PANICLES:
-        return profile, Comparison("maturity", count, before, math.nan)
+    if count < MIN_PANICLES:
+        return profile, FitError("maturity", count, before, math.nan)
     left_out = [
         _cut_offs(np.delete(yellowness, i), np.delete(stages, i), old) for i in range(count)
     ]
     fitted = replace(profile, maturity_cut_offs=_cut_offs(yellowness, stages, old))
-    return fitted, Comparison("maturity", count, before, wrong_percent(left_out))
+    return fitted, FitError("maturity", count, before, wrong_percent(left_out))
 
 
 def _least_squares(visible: np.ndarray, total: np.ndarray) -> tuple[float, float]:
     """Intercept and slope. Few or similar panicles fix only a ratio."""
-    if len(total) >= _FEWEST_FOR_INTERCEPT and visible.std() > 0.1 * visible.mean():
+    if len(total) >= _MIN_FOR_INTERCEPT and visible.std() > 0.1 * visible.mean():
         # Errors grow with the count, so each panicle's error is taken as a share of it.
         slope, intercept = np.polyfit(visible, total, 1, w=1 / visible)
         if slope > 0:

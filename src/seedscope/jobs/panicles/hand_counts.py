@@ -11,17 +11,17 @@ from seedscope.core.errors import UsageError
 from seedscope.core.result import Table
 from seedscope.io.tables import UserTable, fold, read_table
 from seedscope.jobs.panicles.fitting import (
-    FEWEST_PANICLES,
-    Comparison,
+    MIN_PANICLES,
+    FitError,
     refit_maturity,
     refit_totals,
 )
+from seedscope.jobs.panicles.maturity import STAGES
 from seedscope.jobs.panicles.profile import BRANCH, Profile
-from seedscope.jobs.panicles.ripeness import STAGES
 from seedscope.results.samples import FILE_COLUMNS, file_names, name_key
 from seedscope.results.saved import SavedRun
 
-_OTHERS = {
+_OPTIONAL_COLUMNS = {
     "grains": ["hand_count", "count", "total", "total_grains", "grains_total", "spikelets"],
     "maturity": ["stage", "maturity_stage"],
     "panicle": [],
@@ -30,17 +30,17 @@ _OTHERS = {
 
 def fit_profile(
     run: SavedRun, path: Path, profile: Profile
-) -> tuple[Profile, list[Comparison], list[str]]:
+) -> tuple[Profile, list[FitError], list[str]]:
     """The profile refitted to a table, its errors, and notes on the rows left out."""
     panicles = run.table("panicles")
     if not panicles:
         raise UsageError(f"{run.folder} holds no panicles. Run 'seedscope panicles' first.")
-    table = read_table(path, {"image": FILE_COLUMNS}, _OTHERS)
+    table = read_table(path, {"image": FILE_COLUMNS}, _OPTIONAL_COLUMNS)
     if not {"grains", "maturity"} & table.columns.keys():
         raise UsageError(f"{table.name} needs a column named 'grains', 'maturity', or both.")
     rows, notes = _match(table, panicles)
     measured = {name: column[rows] for name, column in panicles.items()}
-    comparisons: list[Comparison] = []
+    fit_errors: list[FitError] = []
 
     if "grains" in table.columns:
         total, visible = np.array(table.numbers("grains")), measured["grains_visible"]
@@ -50,20 +50,20 @@ def fit_profile(
                 problem = f"{total[row]:g} cannot be the total where {visible[row]:g} grains show."
                 raise table.error(int(row), problem)
         line = np.where(measured["part"] == BRANCH, BRANCH, measured["density"])
-        profile, comparisons = refit_totals(profile, line[used], visible[used], total[used])
+        profile, fit_errors = refit_totals(profile, line[used], visible[used], total[used])
     if "maturity" in table.columns:
         stages, colour = _stages(table), measured["yellowness"]
         if (used := (rows >= 0) & (stages >= 0) & np.isfinite(colour)).any():
-            profile, comparison = refit_maturity(profile, colour[used], stages[used])
-            comparisons.append(comparison)
+            profile, fit_error = refit_maturity(profile, colour[used], stages[used])
+            fit_errors.append(fit_error)
 
-    if all(comparison.panicles < FEWEST_PANICLES for comparison in comparisons):
-        found = ", ".join(f"{c.panicles} for {c.name}" for c in comparisons) or "none"
+    if all(fit_error.panicles < MIN_PANICLES for fit_error in fit_errors):
+        found = ", ".join(f"{c.panicles} for {c.name}" for c in fit_errors) or "none"
         raise UsageError(
-            f"A fit needs {FEWEST_PANICLES} panicles of one density, or with a stage; "
+            f"A fit needs {MIN_PANICLES} panicles of one density, or with a stage; "
             f"{table.name} has {found}. {' '.join(notes[:3])}".strip()
         )
-    return profile, comparisons, notes
+    return profile, fit_errors, notes
 
 
 def _match(table: UserTable, panicles: Table) -> tuple[np.ndarray, list[str]]:

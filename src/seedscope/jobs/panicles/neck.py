@@ -10,14 +10,12 @@ from seedscope.jobs.panicles.curves import directions, evenly, nearest, smooth
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.measure.sampling import sample
 
-_ROWS = 10
-"""Cross-sections of the stem for each grain width of its length."""
-_ACROSS = np.linspace(-1.8, 1.8, 73)
-"""Where each is sampled, in grain widths from the middle."""
-_SWELLING, _PALLOR = 0.13, 0.09
-"""By what share a node is wider, or less saturated, than the stem on both sides."""
-_FORK, _PLAIN = 1.25, 1.07
-"""Widths over the stem's own: surely a fork, and still the plain stem."""
+_ROWS = 10  # Cross-sections of the stem for each grain width of its length.
+_ACROSS = np.linspace(-1.8, 1.8, 73)  # Where each is sampled, in grain widths from the middle.
+_SWELLING = 0.13  # By this share a node is wider than the stem on both sides.
+_PALLOR = 0.09  # By this share it is less saturated.
+_FORK = 1.25  # This many times the stem's width is surely a fork.
+_PLAIN = 1.07  # Up to this, it is still the plain stem.
 
 
 def find_neck(
@@ -27,7 +25,7 @@ def find_neck(
     parting: np.ndarray,
     fork: np.ndarray | None,
 ) -> np.ndarray:
-    """The lowest node on a route that starts at the cut end, and is one stem up to `parting`.
+    """The neck's (x, y) on a `route` from the cut end, which is a single stem up to `parting`.
 
     The lowest branch often lies flat against the rachis for centimetres, so the first fork in
     the outline is too high. The node itself shows in the photo, as a slightly swollen, pale ring.
@@ -84,22 +82,22 @@ def _lowest_node(width: np.ndarray, pallor: np.ndarray) -> int | None:
     width_below, width_above = _surroundings(width)
     swollen = width / np.maximum(width_below, width_above) - 1
     paler = pallor - np.maximum(*_surroundings(pallor))
-    node = np.maximum(swollen, 0) / _SWELLING + np.maximum(paler, 0) / _PALLOR
-    node[: _ROWS // 2 + 1] = 0  # the cut itself may be crushed and pale
+    node_score = np.maximum(swollen, 0) / _SWELLING + np.maximum(paler, 0) / _PALLOR
+    node_score[: _ROWS // 2 + 1] = 0  # the cut itself may be crushed and pale
     # A slanting cut widens too, so forks are looked for above it.
     start = 2 * _ROWS
     widening = width[start:] / np.minimum.accumulate(width_below[start:])
     forks = np.flatnonzero(widening > _FORK)
     fork = start + forks[0] if len(forks) else len(width)
     # A node must stand out from the roughness of the stem below it.
-    roughness = np.pad(np.maximum.accumulate(node), (_ROWS // 2, 0))[:fork]
-    least = np.maximum(1.5 * roughness, max(1, 0.5 * node[:fork].max()))
-    if len(nodes := np.flatnonzero(node[:fork] > least)):
-        return int(nodes[0] + node[nodes[0] :][: _ROWS // 2].argmax())
+    roughness = np.pad(np.maximum.accumulate(node_score), (_ROWS // 2, 0))[:fork]
+    threshold = np.maximum(1.5 * roughness, max(1, 0.5 * node_score[:fork].max()))
+    if len(nodes := np.flatnonzero(node_score[:fork] > threshold)):
+        return int(nodes[0] + node_score[nodes[0] :][: _ROWS // 2].argmax())
     if not len(forks):
         return None
     plain = start + np.flatnonzero(widening[: forks[0]] < _PLAIN).max(initial=-start)
-    faint = np.where(node[:fork] > 1.5 * roughness, node[:fork], 0)[: plain + 1]
+    faint = np.where(node_score[:fork] > 1.5 * roughness, node_score[:fork], 0)[: plain + 1]
     near = max(plain - 6 * _ROWS, 0)
     return int(near + faint[near:].argmax() if faint[near:].max() > 0.5 else plain)
 

@@ -1,4 +1,4 @@
-"""One panicle or detached branch, as grains and as maps on a grid."""
+"""One panicle or detached branch: its grains, and maps of it on a grid."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ CELLS_PER_WIDTH = 4
 
 @dataclass(frozen=True, eq=False)
 class Plant:
-    """One panicle or detached branch, with maps of the grid cells round it."""
+    """Its maps are (rows, columns) arrays over its bounding box."""
 
     rows: np.ndarray
     """Its grains among the photo's outlines."""

@@ -1,4 +1,4 @@
-"""A profile: the fitted numbers that lead from a photo to density, total and maturity."""
+"""A profile: the fitted numbers that give a panicle's density, total and maturity."""
 
 from __future__ import annotations
 

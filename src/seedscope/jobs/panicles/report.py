@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 
+from seedscope.jobs.panicles.maturity import STAGES
 from seedscope.jobs.panicles.profile import COVERAGE
-from seedscope.jobs.panicles.ripeness import STAGES
 from seedscope.results import plots
 from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section

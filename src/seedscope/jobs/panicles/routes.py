@@ -1,7 +1,7 @@
-"""The ways from a plant's cut end to its grains, following stalks straight through crossings.
+"""The cheapest paths from a plant's cut end to its grains, going straight on at crossings.
 
 A plain shortest path changes branch wherever two touch. Here a state is a cell together with a
-heading, and turning has a price, as has cutting across a grain.
+heading, and turning has a cost, as has cutting across a grain.
 """
 
 from __future__ import annotations
@@ -15,13 +15,16 @@ from scipy.spatial import KDTree
 from seedscope.jobs.panicles.plant import CELLS_PER_WIDTH, Plant
 
 _STEPS = np.concatenate([np.array([1, 2 + 1j, 1 + 1j, 1 + 2j]) * 1j**turn for turn in range(4)])
-"""A heading lies between two neighbours here and may take either, so straight lines never turn."""
+"""16 steps as complex numbers. A heading may take two adjacent ones, so a line never turns."""
 _HEADINGS = len(_STEPS)
-_TURN_COST = 1.2 * CELLS_PER_WIDTH
-_OFF_STALK_COST, _ACROSS_GRAIN_COST = 2.5, 3.0
+_TURN_COST = 1.2 * CELLS_PER_WIDTH  # In cells of path, for a change of one heading.
+_OFF_STALK_COST = 2.5  # Added for each cell of path that is on neither stalk nor grain.
+_ACROSS_GRAIN_COST = 3.0  # Added for each that crosses a grain at right angles.
 
 
 class Routes:
+    """All paths from one start, found at once by Dijkstra's algorithm."""
+
     def __init__(self, plant: Plant, start_px: np.ndarray) -> None:
         self._cells_px = plant.centres_px(plant.body)
         self._cells = KDTree(self._cells_px)
@@ -49,7 +52,7 @@ class Routes:
 
 
 def distances_within(plant: Plant, sources: np.ndarray) -> np.ndarray:
-    """A map of the way through the plant, in cells, from the nearest cell of a mask. 0 outside."""
+    """Each cell's geodesic distance, in cells, from the mask `sources`. 0 outside the plant."""
     ahead = _neighbours(plant)
     graph = _regular_graph(ahead, np.broadcast_to(np.abs(_STEPS), ahead.shape))
     distances = np.zeros(plant.body.shape, np.float32)
@@ -60,7 +63,7 @@ def distances_within(plant: Plant, sources: np.ndarray) -> np.ndarray:
 
 
 def _neighbours(plant: Plant) -> np.ndarray:
-    """(cells, steps) the cell that each step leads to. One that leaves the plant leads nowhere."""
+    """(cells, steps) the cell that each step leads to. One that would leave the plant stays put."""
     y, x = np.nonzero(plant.body)
     here = np.arange(len(x), dtype=np.int32)
     number = np.full(np.add(plant.body.shape, 4), -1, np.int32)
@@ -82,8 +85,8 @@ def _graph(plant: Plant) -> csr_array:
     ahead = _neighbours(plant)
     count = len(ahead)
     here = np.arange(count, dtype=np.int32)[:, None]
-    effort = _effort(plant)
-    step_cost = (effort + np.take_along_axis(effort, ahead, axis=0)) * (np.abs(_STEPS) / 2)
+    cell_costs = _cell_costs(plant)
+    step_cost = (cell_costs + np.take_along_axis(cell_costs, ahead, axis=0)) * (np.abs(_STEPS) / 2)
 
     heading = np.arange(_HEADINGS, dtype=np.int32)
     targets = np.empty((count, _HEADINGS, 4), np.int32)
@@ -95,8 +98,8 @@ def _graph(plant: Plant) -> csr_array:
     return _regular_graph(targets, costs)
 
 
-def _effort(plant: Plant) -> np.ndarray:
-    """(cells, steps) the price of a unit of way through each cell in each direction."""
+def _cell_costs(plant: Plant) -> np.ndarray:
+    """(cells, steps) the cost of a unit of path through each cell in each direction."""
     on_grain = (plant.grain_at >= 0).astype(np.float32)
     support = cv2.GaussianBlur(np.maximum(plant.stalks, 0.85 * on_grain), (3, 3), 0.6)[plant.body]
     long_axes = np.linalg.eigh(plant.grains.ellipses.shape)[1][..., 1] @ np.array([1, 1j])

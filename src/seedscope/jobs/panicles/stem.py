@@ -11,10 +11,11 @@ from seedscope.jobs.panicles.curves import nearest
 from seedscope.jobs.panicles.plant import CELLS_PER_WIDTH, Plant
 from seedscope.jobs.panicles.routes import distances_within
 
-_CROWD_REACH, _STEM_REACH, _APART = 8.0, 2.2, 12.0
-"""In grain widths."""
-_NO_STEM = 0.85
-"""A grain with this score is one, wherever it lies."""
+# These three are in grain widths.
+_CROWD_RADIUS = 8.0  # Grains this near to an end speak against its being the stem.
+_STUB_RADIUS = 2.2  # A grain this near to it may be the stub of the stem itself.
+_SECOND_STEM_DISTANCE = 12.0
+_SURE_GRAIN = 0.85  # With this score it is a grain, wherever it lies.
 
 
 def with_cut_end(plant: Plant) -> Plant:
@@ -22,12 +23,12 @@ def with_cut_end(plant: Plant) -> Plant:
 
     A stub of stem, with the node above it, looks much like a green grain.
     """
-    ends, likeness = _loose_ends(plant)
-    end = ends[likeness.argmax()]
-    elsewhere = np.hypot(*(ends - end).T) > _APART * plant.grain_width_px
-    near = np.hypot(*(plant.grains.ellipses.centre - end).T) < _STEM_REACH * plant.grain_width_px
+    ends, stem_score = _loose_ends(plant)
+    end = ends[stem_score.argmax()]
+    elsewhere = np.hypot(*(ends - end).T) > _SECOND_STEM_DISTANCE * plant.grain_width_px
+    near = np.hypot(*(plant.grains.ellipses.centre - end).T) < _STUB_RADIUS * plant.grain_width_px
     near |= np.linalg.norm(plant.grains.points - end, axis=2).min(axis=1) < plant.grain_width_px
-    kept = ~near | (plant.grains.score >= _NO_STEM)
+    kept = ~near | (plant.grains.score >= _SURE_GRAIN)
     grain_at = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[plant.grain_at]
     return replace(
         plant,
@@ -36,12 +37,12 @@ def with_cut_end(plant: Plant) -> Plant:
         grain_at=grain_at,
         stalks=np.maximum(plant.stalks, (plant.grain_at >= 0) & (grain_at < 0)),
         cut_end_px=end,
-        two_stems=bool((likeness[elsewhere] > 0.5 * likeness.max()).any()),
+        two_stems=bool((stem_score[elsewhere] > 0.5 * stem_score.max()).any()),
     )
 
 
 def _loose_ends(plant: Plant) -> tuple[np.ndarray, np.ndarray]:
-    """(K, 2) ends, and how like a stem each is: thick, with the grains radiating from afar."""
+    """(K, 2) ends, and their scores. A stem is thick, far from the grains and in line with them."""
     ellipses, on_grain = plant.grains.ellipses, plant.grain_at >= 0
     middle = nearest(plant.centres_px(on_grain), ellipses.centre.mean(axis=0))
     outward = distances_within(plant, plant.grain_at == plant.grain_at[on_grain][middle])
@@ -53,9 +54,11 @@ def _loose_ends(plant: Plant) -> tuple[np.ndarray, np.ndarray]:
     stalks = cv2.blur(plant.stalks, (side, side), borderType=cv2.BORDER_CONSTANT)
     thickness = cv2.dilate(stalks, np.ones((3 * side + 2,) * 2, np.uint8))[loose]
     offsets = (ellipses.centre - ends[:, None]) / plant.grain_width_px
-    squares = (offsets**2).sum(axis=2) + 1e-6
-    crowd = (np.exp(-squares / (2 * _CROWD_REACH**2)) * (squares > _STEM_REACH**2)).sum(axis=1)
+    squared_distances = (offsets**2).sum(axis=2) + 1e-6
+    crowd = (
+        np.exp(-squared_distances / (2 * _CROWD_RADIUS**2)) * (squared_distances > _STUB_RADIUS**2)
+    ).sum(axis=1)
     long_axes = np.linalg.eigh(ellipses.shape)[1][..., 1]
-    askew = 1 - ((offsets * long_axes).sum(axis=2) ** 2 / squares).mean(axis=1)
-    remote = squares.mean(axis=1) ** 1.6 / (crowd + 2) ** 2
-    return ends, remote * (thickness + 0.02) / (askew + 0.02)
+    misalignment = 1 - ((offsets * long_axes).sum(axis=2) ** 2 / squared_distances).mean(axis=1)
+    remote = squared_distances.mean(axis=1) ** 1.6 / (crowd + 2) ** 2
+    return ends, remote * (thickness + 0.02) / (misalignment + 0.02)

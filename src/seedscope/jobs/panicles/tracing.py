@@ -13,10 +13,9 @@ from seedscope.jobs.panicles.plant import Plant
 from seedscope.jobs.panicles.routes import Routes
 from seedscope.measure.shape import longest_chords
 
-_BRANCH_GRAINS, _BRANCH_LENGTH = 35, 60
-"""A plant with no more grains, and no longer in grain widths, is a detached branch."""
-_SMOOTHING = 2.0
-"""In grain widths. The path follows the rachis, not each pedicel."""
+_BRANCH_GRAINS = 35  # A detached branch has no more grains,
+_BRANCH_LENGTH = 60  # and is no longer than this many grain widths.
+_SMOOTHING = 2.0  # In grain widths. The path follows the rachis, not each pedicel.
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,11 +11,9 @@ from seedscope.core.srgb import to_linear
 from seedscope.measure.colour import inner_pixels, to_xyz
 
 STAGES = ("milk", "dough", "full", "over-ripe")
-_GREEN_HUE = 98
-"""In CIELAB degrees. Ripe husks lie between 75 and 95."""
-_CLIPPED_SHARE = 0.15
-_SILHOUETTE = 0.12
-"""Grains that give back less of the ground's light than this are lit from behind."""
+_GREEN_HUE = 98  # In CIELAB degrees. Ripe husks lie between 75 and 95.
+_MAX_CLIPPED_SHARE = 0.15
+_SILHOUETTE = 0.12  # Grains with less than this share of the ground's light are lit from behind.
 
 
 def yellowness(srgb: ArrayLike) -> np.ndarray:
@@ -77,7 +75,7 @@ def colour_warnings(pixels: np.ndarray, grains: Outlines) -> list[str]:
             "and grains that overlap are harder to count. Light them from above."
         ]
     clipped = float((inner_pixels(pixels, grains).max(axis=2) >= 254).mean())
-    if clipped > _CLIPPED_SHARE:
+    if clipped > _MAX_CLIPPED_SHARE:
         return [
             f"{clipped:.0%} of the grains' surface is overexposed, so yellowness and maturity are "
             "unreliable. Lower the exposure."

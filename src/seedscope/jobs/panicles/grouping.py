@@ -9,20 +9,19 @@ from scipy.spatial import KDTree
 from seedscope.core.outlines import Outlines, fixed_point
 from seedscope.jobs.panicles.plant import CELLS_PER_WIDTH, Plant
 from seedscope.jobs.panicles.stem import with_cut_end
-from seedscope.jobs.panicles.threads import thin_lines
+from seedscope.jobs.panicles.thin_stalks import thin_lines
 from seedscope.measure.sampling import sample
 
-FEWEST_GRAINS = 3
-MOST_GRAINS = 1500
+MIN_GRAINS = 3
+MAX_GRAINS = 1500
 """More in one piece are a sheaf or a crop, which cannot be traced."""
 
-_FAINT_STALK, _STALK = 0.15, 0.3
-_LINE_AS_STALK = 0.5
-_SURE_GRAIN = 0.5
-_GAP_CELLS = 7
-"""Parts that come this close are one plant."""
-_LEAST_STALK_AREA = 1.0
-"""In squared grain widths. Loose seeds that merely touch have none."""
+_STALK = 0.3  # From this probability, a cell is a stalk.
+_FAINT_STALK = 0.15  # From this, it still joins the parts of a plant.
+_LINE_AS_STALK = 0.5  # The probability given to a thin line that the detector missed.
+_SURE_GRAIN = 0.5  # Of the detector's score.
+_GAP_CELLS = 7  # Parts that come this close are one plant.
+_MIN_STALK_AREA = 1.0  # In squared grain widths. Loose seeds that merely touch have none.
 
 
 def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> list[Plant]:
@@ -35,7 +34,7 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
     cell_px = width_px / CELLS_PER_WIDTH
     stalk_map = _on_grid(stalks, size / cell_px)
     relative = outlines.ellipses.width / width_px
-    grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2) & _plausible(outlines))
+    grain_sized = np.flatnonzero((relative > 0.35) & (relative < 2.2) & _near_sure_grains(outlines))
     grain_at = np.full(stalk_map.shape, -1, np.int32)
     corners = fixed_point(outlines.points / cell_px)
     for row in grain_sized[outlines.visible[grain_sized].argsort()]:
@@ -56,28 +55,24 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         window = np.s_[top : top + height, left : left + width]
         own = labels[window] == label
         stalk_area = (stalk_map[window][own] > _STALK).sum() / CELLS_PER_WIDTH**2
-        if (
-            len(rows) < FEWEST_GRAINS
-            or stalk_area < _LEAST_STALK_AREA
-            or on_stalk[rows].mean() < 0.15
-        ):
+        if len(rows) < MIN_GRAINS or stalk_area < _MIN_STALK_AREA or on_stalk[rows].mean() < 0.15:
             continue
         renumbered = np.full(len(outlines) + 1, -1)
         renumbered[rows] = np.arange(len(rows))
         origin = np.array([left, top]) * cell_px
         maps = own, np.where(own, renumbered[grain_at[window]], -1), with_lines[window] * own
         plant = Plant(rows, outlines[rows], width_px, origin, *maps)
-        plant = with_cut_end(plant) if len(rows) <= MOST_GRAINS else plant
-        plants += [plant] if len(plant.rows) >= FEWEST_GRAINS else []
+        plant = with_cut_end(plant) if len(rows) <= MAX_GRAINS else plant
+        plants += [plant] if len(plant.rows) >= MIN_GRAINS else []
     largest = max(plants, key=lambda plant: len(plant.rows), default=None)
     plants = [plant for plant in plants if largest and not _is_clutter(plant, largest, size)]
     return sorted(plants, key=lambda plant: plant.grains.ellipses.centre[:, 0].mean())
 
 
 def _is_clutter(plant: Plant, largest: Plant, size: np.ndarray) -> bool:
-    """Beside a panicle, a few grains are a branch only if they are sure, like its own, and in view.
+    """Whether a small group is a mark on the table, or the tip of a panicle outside the frame.
 
-    The rest are marks along the table's edge, and the tips of panicles that wait their turn.
+    To be a branch, its grains must score well, have the largest plant's size, and lie in view.
     """
     if len(plant.rows) > len(largest.rows) / 4:
         return False
@@ -90,8 +85,8 @@ def _is_clutter(plant: Plant, largest: Plant, size: np.ndarray) -> bool:
     )
 
 
-def _plausible(outlines: Outlines) -> np.ndarray:
-    """A doubtful grain with no sure one near it is a node, a kink or the stem's cut end."""
+def _near_sure_grains(outlines: Outlines) -> np.ndarray:
+    """A mask. A doubtful grain far from any sure one is a node, a kink or the stem's cut end."""
     ellipses, sure = outlines.ellipses, outlines.score > _SURE_GRAIN
     gaps = KDTree(ellipses.centre[sure]).query(ellipses.centre)[0]
     return gaps < 3 * np.median(ellipses.length)

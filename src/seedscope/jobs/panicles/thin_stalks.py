@@ -1,4 +1,4 @@
-"""Stalks that the detector passes over: far from any grain, a thin one could be a thread."""
+"""Thin stalks far from any grain, which the detector misses, found by a top-hat filter."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ import numpy as np
 from seedscope.core.outlines import Outlines
 from seedscope.measure.colour import mean_colours
 
-_PX_PER_WIDTH = 7
-_WIDEST = 1.6
-"""In grain widths."""
-_FAINTEST, _FULL = 0.16, 0.4
-"""Contrast with the ground, as a share of the grains' own."""
+_PX_PER_WIDTH = 7  # A grain's width in the reduced photo.
+_WIDEST = 1.6  # Of a line, in grain widths.
+_FAINTEST = 0.16  # A line's contrast with the ground, as a share of the grains' own.
+_FULL = 0.4  # From this contrast it counts in full.
 
 
 def thin_lines(pixels: np.ndarray, grains: Outlines, width_px: float) -> np.ndarray:
@@ -27,11 +26,11 @@ def thin_lines(pixels: np.ndarray, grains: Outlines, width_px: float) -> np.ndar
     low = np.maximum(centres.min(axis=0) - 5 * width_px, 0).astype(int)
     high = (centres.max(axis=0) + 5 * width_px).astype(int)
     around = np.s_[low[1] : high[1] : 3, low[0] : high[0] : 3]
-    towards = np.median(mean_colours(pixels, grains), axis=0) - np.median(small[around], (0, 1))
-    weights = towards / max(towards @ towards, 1)
-    likeness = cv2.transform(small.astype(np.float32), weights[None])
+    contrast = np.median(mean_colours(pixels, grains), axis=0) - np.median(small[around], (0, 1))
+    weights = contrast / max(contrast @ contrast, 1)
+    plant_colour = cv2.transform(small.astype(np.float32), weights[None])
     side = 2 * round(_WIDEST * width_px / 2) + 1
-    lines = cv2.morphologyEx(likeness, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
+    lines = cv2.morphologyEx(plant_colour, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     roughness = float(np.median(lines[around]))
     shown = (lines - max(_FAINTEST, 3.5 * roughness)) / (_FULL - _FAINTEST)
     return (np.clip(shown, 0, 1) * 255).astype(np.uint8)

@@ -67,7 +67,7 @@ def upload(client, project, *jpegs):
     batch = client.post(f"/api/projects/{project.pk}/batches", json={"name": "Upload"}).json()
     for number, jpeg in enumerate(jpegs):
         began = time.perf_counter()
-        files = {"file": (f"{number}.jpg", jpeg)}
+        files = {"file": (f"{number}.jpg", jpeg + bytes(number))}  # The same bytes count once.
         [photo] = client.post(f"/api/batches/{batch['id']}/photos", files=files).json()
     return f"/api/photos/{photo['id']}", began
 

@@ -78,6 +78,7 @@ ROUTES = [
     (VIEWER, "get", "/api/batches/{batch}"),
     (ANALYST, "post", "/api/batches/{batch}/cancel"),
     (ANALYST, "post", "/api/batches/{batch}/run"),
+    (ANALYST, "post", "/api/batches/{batch}/expected", [{"name": "b.jpg", "size": 6}]),
     (VIEWER, "get", "/api/batches/{batch}/photos"),
     (ANALYST, "post", "/api/batches/{batch}/photos", "a file"),
     (VIEWER, "post", "/api/batches/{batch}/exports", {"overlays": False}),

@@ -16,7 +16,8 @@ def shown_secret(response):
 
 
 def invite(lab, role=Role.ANALYST):
-    return shown_secret(lab.owner.post(f"/projects/{lab.project.pk}/members/", {"role": role}))
+    path = f"/projects/{lab.project.pk}/members/"
+    return shown_secret(lab.owner.post(path, {"role": role}, follow=True))
 
 
 def test_the_first_visitor_makes_an_account_and_the_second_cannot(db, client):
@@ -49,6 +50,20 @@ def test_an_invitation_admits_one_person_in_its_role(lab):
     assert lab.outsider.post(link).status_code == 404
     roles = dict(lab.project.members.values_list("user__username", "role"))
     assert roles == {"owner": 3, "analyst": 2, "viewer": 1, "new": 1}
+
+
+def test_an_invitation_raises_a_members_role(lab):
+    link = invite(lab, Role.ANALYST)
+    assert "Your role in this project is analyst" in lab.viewer.post(link, follow=True).text
+    assert lab.users["viewer"].memberships.get().role == Role.ANALYST
+    assert lab.outsider.post(link).status_code == 404
+
+
+def test_an_owner_is_told_when_others_could_not_open_a_link(lab, settings):
+    settings.ALLOWED_HOSTS = ["*"]
+    for host, local in (("127.0.0.1:8000", True), ("lab-pc:8000", False)):
+        page = lab.owner.get(f"/projects/{lab.project.pk}/members/", headers={"Host": host})
+        assert ("open only on this computer" in page.text) == local
 
 
 def test_opening_an_invitation_joins_nobody_until_they_agree(lab):
@@ -92,7 +107,7 @@ def test_five_wrong_passwords_lock_that_account_from_that_address(lab):
 
 
 def test_a_token_is_shown_once_stored_as_a_digest_and_can_be_revoked(lab):
-    key = shown_secret(lab.viewer.post("/tokens/", {"name": "scanner"}))
+    key = shown_secret(lab.viewer.post("/tokens/", {"name": "scanner"}, follow=True))
     script = Client(headers={"Authorization": f"Bearer {key}"})
     assert script.get("/api/projects").json()[0]["role"] == "viewer"
     assert key not in lab.viewer.get("/tokens/").text + str(Token.objects.values())

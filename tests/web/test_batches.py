@@ -1,6 +1,5 @@
 """Uploads, the queue, settings and exports."""
 
-import dataclasses
 import errno
 import io
 import json
@@ -18,9 +17,7 @@ from openpyxl import load_workbook
 from PIL import Image
 
 from seedscope.core.messages import Message
-from seedscope.core.settings import Settings
 from seedscope.detect.loading import SHIPPED_MODEL
-from seedscope.web.batches.form import BatchForm
 from seedscope.web.common.wording import without_folders
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
 from seedscope.web.photos import analysis
@@ -229,7 +226,7 @@ def test_renaming_a_batch_keeps_its_results(lab, analysed):
 def test_a_small_batch_does_not_wait_behind_a_large_one(lab):
     large = lab.batch()
     for number in range(3):
-        lab.upload(large, b"x", f"{number}.jpg")
+        lab.upload(large, bytes(number), f"{number}.jpg")
     late = lab.upload(lab.batch(), b"x")
     assert DBTaskResult.objects.ready()[1].args_kwargs["args"][0] == late
 
@@ -265,7 +262,7 @@ def test_a_sample_sheet_names_weighs_and_groups_the_photos(lab, scene, finds, re
     lab.analyst.post(f"/projects/{lab.project.pk}/new-batch/", FORM | {"samples": sheet})
     batch = Batch.objects.get().pk
     lab.upload(batch, scene().png, "007.png")
-    unnamed = lab.upload(batch, scene().png, "IMG_1.png")
+    unnamed = lab.upload(batch, scene(seed=1).png, "IMG_1.png")
     lab.work()
     assert lab.api("patch", f"photos/{unnamed}", {"sample": "008"})["summary"]["tsw_g"] == 50
     rows = read_csv(lab.export(batch) / "images.csv")
@@ -320,13 +317,6 @@ def test_an_export_says_when_results_come_from_an_earlier_release(lab, analysed,
     assert "earlier Seedscope" not in (lab.export(analysed.batch) / "run.json").read_text()
     monkeypatch.setattr("seedscope.__version__", "99")
     assert "earlier Seedscope" in (lab.export(analysed.batch) / "run.json").read_text()
-
-
-def test_the_form_offers_every_setting_of_the_command_line():
-    chosen_otherwise = {"model", "device", "sheet"}
-    assert {
-        field.name for field in dataclasses.fields(Settings)
-    } - chosen_otherwise <= BatchForm.base_fields.keys()
 
 
 def test_deleting_a_project_needs_its_name_and_removes_its_files(

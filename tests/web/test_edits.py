@@ -13,7 +13,8 @@ from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.core.result import Found, Mark, Result
 from seedscope.web.photos import storage
 from seedscope.web.photos.doubts import seed_doubts
-from seedscope.web.photos.edits import Edit, correct, places_of
+from seedscope.web.photos.edits import Edit, correct
+from seedscope.web.photos.places import places_of
 from seedscope.web.review import tracing
 
 

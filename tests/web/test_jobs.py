@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django_tasks_db.models import DBTaskResult
 
 from seedscope.calibrate.scale import Scale
 from seedscope.classify.model import ClassModel
@@ -16,12 +17,17 @@ from seedscope.simulate.belts import belt, film
 from seedscope.simulate.panicle_photos import render_panicles
 from seedscope.simulate.panicle_plans import HABITS, plan_panicle
 from seedscope.simulate.panicles import Look
-from seedscope.web.models import Batch, Model
+from seedscope.web.models import Batch, Model, Photo
+from seedscope.web.server import sweep
+
+
+def start_learning(lab, source, batch):
+    form = {"name": "Ours", "source": source, "batches": batch}
+    return lab.analyst.post(f"/projects/{lab.project.pk}/models/", form)
 
 
 def learn(lab, source, batch):
-    form = {"name": "Ours", "source": source, "batches": batch}
-    page = lab.analyst.post(f"/projects/{lab.project.pk}/models/", form).url
+    page = start_learning(lab, source, batch).url
     lab.work()
     return page
 
@@ -79,20 +85,20 @@ def test_classes_can_be_taught_from_single_labelled_seeds(lab, analysed, scene):
 
 @pytest.mark.parametrize(
     ("source", "reason"),
-    [("samples", "which lot"), ("labels", "found 0"), ("detector", "needs 3 corrected")],
+    [("samples", "which lot"), ("labels", "have used 0"), ("detector", "needs 3 corrected")],
 )
 def test_learning_from_too_little_says_what_is_missing(lab, analysed, source, reason):
-    assert reason in lab.viewer.get(learn(lab, source, analysed.batch)).text
+    assert reason in start_learning(lab, source, analysed.batch).text
 
 
 def test_only_a_correction_to_a_seed_makes_a_photo_one_to_learn_from(lab, analysed, scene):
     lab.correct(analysed.photo, "scale", points=[[0, 0], [100, 0]], mm=15)
-    assert "there are 0" in lab.viewer.get(learn(lab, "detector", analysed.batch)).text
+    assert "there are 0" in start_learning(lab, "detector", analysed.batch).text
     lab.correct(analysed.photo, "delete", places=scene().centres[1:2])
-    assert "there are 1" in lab.viewer.get(learn(lab, "detector", analysed.batch)).text
+    assert "there are 1" in start_learning(lab, "detector", analysed.batch).text
 
 
-def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(
+def test_a_fine_tuned_detector_outlasts_a_restart_and_shows_its_score_before_it_is_used(
     lab, scene, monkeypatch, server_paths_in
 ):
     from seedscope.train import finetune
@@ -109,8 +115,26 @@ def test_a_fine_tuned_detector_shows_its_score_before_a_batch_can_use_it(
     for photo in photos:
         lab.correct(photo, "label", places=lab.result(photo)["places"][:1], label="broken")
     lab.correct(photos[3], "region", points=[[0, 0], [200, 0], [0, 200]])
-    page = learn(lab, "detector", batch)
+    page = start_learning(lab, "detector", batch).url
+
+    def killed_after_a_round(*arguments, progress, **options):
+        def die(_):
+            if any(Model.objects.get().folder.rglob("last.pt")):
+                raise SystemExit
+
+        return brief(*arguments, progress=die, **options)
+
+    (task := DBTaskResult.objects.get()).claim("the worker before the restart")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(finetune, "fine_tune", killed_after_a_round)
+        task.task.call(*task.args_kwargs["args"])
+    sweep.sweep()
+    assert "Waiting for its turn" in lab.viewer.get(page).text
+    lab.work()
     model = Model.objects.get()
+    # It went on in the first attempt's folder of checkpoints, or that would still be there.
+    assert [path.name for path in model.folder.iterdir() if path.is_dir()] == []
+    assert set(model.report["held_out"]) < set(Photo.objects.values_list("name", flat=True))
     assert model.state == "done", model.message
     assert model.report["learned_from"] + len(model.report["held_out"]) == 3
     assert f'id="score">{model.report["after"]["f1"]:.3f}' in lab.viewer.get(page).text
@@ -160,6 +184,7 @@ def test_a_video_is_counted_played_and_exported(lab, read_csv, tmp_path, server_
 
     result = lab.result(video)
     assert len(result["doubt"]) == result["photo"]["count"] == pytest.approx(6, abs=2)
+    assert result["titles"]["track"] == "No." != result["titles"]["seed"]
     assert "bad.mp4" in lab.api("get", f"photos/{bad}")["message"]
     part = lab.viewer.get(f"/photos/{video}/files/annotated.webm", headers={"Range": "bytes=0-3"})
     assert (part.status_code, part.getvalue()) == (206, b"\x1aE\xdf\xa3")

@@ -30,7 +30,8 @@ def test_every_photo_has_one_result_after_a_worker_and_then_the_server_are_kille
     batch = f"/api/batches/{batch}"
     jpeg = scene(count=4, size_px=(200, 160)).jpeg
     for number in range(PHOTOS):
-        client.post(f"{batch}/photos", files={"file": (f"{number}.jpg", jpeg)}).raise_for_status()
+        file = f"{number}.jpg", jpeg + bytes(number)  # The same bytes would count once.
+        client.post(f"{batch}/photos", files={"file": file}).raise_for_status()
 
     def done():
         return client.get(batch).json()["tally"]["done"]

@@ -45,10 +45,13 @@ class Outlines:
     """(N,) probability of that label, else NaN."""
     by_person: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     """(N,) mask of the labels that a person gave. By default, none."""
+    kind_by_person: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    """(N,) mask of the objects that a person graded as whole, broken or foreign."""
 
     def __post_init__(self) -> None:
-        if len(self.by_person) != len(self.points):
-            object.__setattr__(self, "by_person", np.zeros(len(self.points), bool))
+        for mask in ("by_person", "kind_by_person"):
+            if len(getattr(self, mask)) != len(self.points):
+                object.__setattr__(self, mask, np.zeros(len(self.points), bool))
 
     @classmethod
     def certain(

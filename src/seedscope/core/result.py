@@ -32,6 +32,8 @@ class Mark:
     closed: bool = False
     minor: bool = False
     """A line that should not be taken for the main one, such as a panicle's side branch."""
+    bounds: bool = False
+    """Only the objects whose centre lies within it count: it is a region, or the sheet's field."""
 
 
 @dataclass(frozen=True, eq=False)

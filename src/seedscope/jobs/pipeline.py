@@ -109,7 +109,7 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         cause = Cause.CROWDED if len(outlines) else Cause.NOTHING_FOUND
         heaped = heap_messages(photo.pixels, outlines, detection.outlines)
         messages += [Message(text, cause) for text in heaped]
-    marks = [Mark(polygon, closed=True) for polygon in setup.bounds]
+    marks = [Mark(polygon, closed=True, bounds=True) for polygon in setup.bounds]
     if setup.disc is not None:
         marks.append(Mark(setup.disc, "scale", closed=True))
     return Found(

@@ -78,9 +78,11 @@ def _pictures(name: str, pixels: np.ndarray, result: Result, outputs: Outputs) -
         for number, crop in enumerate(seed_crops(pixels, result), 1):
             files[f"crops/{name}/{number:04}.png"] = encode(crop, ".png")
     if outputs.labels:
-        from seedscope.io.labels.export import add_photo
+        from seedscope.io.labels.export import add_photo, blank_outside
 
         labels = result.tables["seeds"]["label"]
+        bounds = [mark.points for mark in result.marks if mark.bounds]
+        pixels = blank_outside(pixels, bounds, result.outlines) if bounds else pixels
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "labels", outputs.labels)
             add_photo(folder, outputs.labels, name, pixels, result.outlines, labels)

@@ -7,10 +7,10 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
-from ninja.errors import AuthenticationError
-from ninja.security import HttpBearer, django_auth
+from ninja.errors import AuthenticationError, HttpError
+from ninja.security import HttpBearer, SessionAuth
 
 import seedscope
 from seedscope.core.errors import SeedscopeError
@@ -29,7 +29,9 @@ _STATUS = {
     TooLarge: 413,
     RequestDataTooBig: 413,
     PermissionDenied: 403,
+    Http404: 404,
 }
+_NOT_FOUND = "This does not exist, or it belongs to a project that you are not a member of."
 
 
 class TokenAuth(HttpBearer):
@@ -41,11 +43,19 @@ class TokenAuth(HttpBearer):
         return user
 
 
+class PageAuth(SessionAuth):
+    def __call__(self, request: HttpRequest) -> User | None:
+        try:
+            return super().__call__(request)
+        except HttpError:  # Its own words are "CSRF check Failed".
+            raise PermissionDenied("This page has expired. Reload it, and try again.") from None
+
+
 api = NinjaAPI(
     title="Seedscope",
     version=seedscope.__version__,
     description="Make a token under API tokens in your menu, and send it as a Bearer token.",
-    auth=[TokenAuth(), django_auth],
+    auth=[TokenAuth(), PageAuth()],
     docs=Swagger({"validatorUrl": None}),
     docs_decorator=login_required,
 )
@@ -55,8 +65,9 @@ for _feature in (projects, batches, review, exports):
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
     status = _STATUS.get(type(error), 422)
-    return api.create_response(request, {"detail": without_folders(error)}, status=status)
+    detail = _NOT_FOUND if status == 404 else without_folders(error)
+    return api.create_response(request, {"detail": detail}, status=status)
 
 
-for _kind in (SeedscopeError, PermissionDenied, RequestDataTooBig):
+for _kind in (SeedscopeError, PermissionDenied, RequestDataTooBig, Http404):
     api.add_exception_handler(_kind, _refuse)

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,6 +20,8 @@ from seedscope.core.settings import Settings
 
 USER = settings.AUTH_USER_MODEL
 DOUBTFUL_FIRST = ("reviewed", "-doubt", "name")
+NO_FIGURES: dict[str, Any] = {"count": None, "summary": {}, "doubt": 0, "doubtful": 0}
+"""The fields of a Photo that has no result."""
 
 
 class Role(models.IntegerChoices):
@@ -160,6 +162,17 @@ class Model(Work):
         return self.name
 
     @property
+    def source(self) -> str:
+        """What it learns from: "samples" (pure lots), "labels" or, for a "detector", outlines."""
+        if self.kind == Model.Kind.DETECTOR:
+            return "detector"
+        return "samples" if self.options["by_sample"] else "labels"
+
+    def source_batches(self) -> QuerySet:
+        """Those that still exist."""
+        return self.project.batches.filter(pk__in=self.options.get("batches", ()))
+
+    @property
     def folder(self) -> Path:
         return _folder(self.project_id, "models", self.pk)
 
@@ -205,9 +218,20 @@ class Batch(RecordWithFiles):
         for state, status, photos, seeds in groups:
             tally["total"] += photos
             tally[state] += photos
-            tally["warning"] += photos * (status == "warning")
-            tally["seeds"] += seeds or 0
+            if state == State.DONE:
+                tally["warning"] += photos * (status == "warning")
+                tally["seeds"] += seeds or 0
         return tally
+
+    @cached_property
+    def unsent(self) -> int:
+        """How many files were chosen for the batch, and have not arrived."""
+        return self.uploads.filter(outcome=Upload.Outcome.UNSENT).count()
+
+    @property
+    def expected(self) -> int:
+        """How many photos the batch will hold once every chosen file has arrived."""
+        return self.tally["total"] + self.unsent
 
     @property
     def version(self) -> str:
@@ -238,6 +262,7 @@ class Photo(Work):
     revision = models.PositiveIntegerField(default=0)
     """Goes up with every new result."""
     status = models.CharField(max_length=10, blank=True)
+    """A waiting photo keeps its status and figures for as long as its last result still holds."""
     count = models.PositiveIntegerField(null=True)
     doubt = models.FloatField(default=0)
     doubtful = models.PositiveIntegerField(default=0)
@@ -250,12 +275,15 @@ class Photo(Work):
     size_px = models.JSONField(default=list)
     engine = models.CharField(max_length=120, blank=True)
     """The release and the detector's checksum that gave the result."""
+    own_scale = models.BooleanField(default=False)
+    """A person drew a scale on this photo, which it uses in place of the batch's."""
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["batch", "name"], name="one_name"),)
         indexes = (
             models.Index(fields=["batch", "state", "status", "count"], name="progress"),
             models.Index(fields=["batch", *DOUBTFUL_FIRST], name="doubtful_first"),
+            models.Index(fields=["batch", "sha256"], name="same_bytes"),
         )
 
     @property
@@ -265,6 +293,26 @@ class Photo(Work):
     @property
     def original(self) -> Path:
         return self.folder / f"original{self.suffix}"
+
+
+class Upload(models.Model):
+    """A chosen file that needs a word: it has not arrived, was refused, or was not new."""
+
+    class Outcome(models.TextChoices):
+        UNSENT = "unsent"
+        REFUSED = "refused"
+        RECEIVED = "received"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    """In bytes. It tells apart the many files that a phone calls image.jpg."""
+    sample = models.CharField(max_length=120, blank=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.UNSENT)
+    message = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["batch", "name", "size"], name="one_file"),)
 
 
 class Analysis(models.Model):

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from seedscope.core.outlines import Outlines
+from seedscope.core.outlines import Outlines, fixed_point
 from seedscope.io.labels import coco, labelme, yolo
 from seedscope.io.labels.folder import Folder
 from seedscope.io.labels.formats import LabelFormat
@@ -19,6 +19,8 @@ from seedscope.io.labels.shapes import PLAIN_LABEL, LabelledPhoto, Shape
 
 _DRAFTS = ".drafts"
 """COCO and YOLO number their classes, so a photo's shapes wait here until all are known."""
+_WITH_EDGE = 1.1
+"""An outline grown by this much holds its seed's blurred edge too."""
 
 
 def add_photo(
@@ -43,6 +45,26 @@ def add_photo(
     ]
     beside = folder / ("images" if form == LabelFormat.LABELME else _DRAFTS) / name
     labelme.write_file(beside.with_suffix(".json"), LabelledPhoto(path, name, size, tuple(shapes)))
+
+
+def blank_outside(pixels: np.ndarray, bounds: list[np.ndarray], outlines: Outlines) -> np.ndarray:
+    """A copy with the ground's colour beyond the bounds, where seeds have no labels.
+
+    A labelled seed that reaches over the bounds stays whole.
+    """
+
+    def filled(polygons: Iterable[np.ndarray]) -> np.ndarray:
+        mask = np.zeros(pixels.shape[:2], np.uint8)
+        for polygon in polygons:
+            cv2.fillPoly(mask, [fixed_point(polygon)], 1, shift=4)
+        return mask > 0
+
+    centres = outlines.ellipses.centre[:, None]
+    seeds = filled(centres + _WITH_EDGE * (outlines.points - centres))
+    within = np.logical_and.reduce([filled([polygon]) for polygon in bounds])
+    ground = pixels[::4, ::4][(within & ~seeds)[::4, ::4]]
+    colour = np.median(ground, axis=0) if len(ground) else pixels[0, 0]
+    return np.where((within | seeds)[..., None], pixels, colour.astype(np.uint8))
 
 
 def frame_name(video: str, number: int) -> str:

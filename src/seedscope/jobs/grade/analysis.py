@@ -117,7 +117,7 @@ def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: Grade
 
 
 def _apply_classes(table: Table, outlines: Outlines) -> None:
-    """A person's label decides, and so does a class whose name is that of a kind."""
+    """A person's grade decides, and so does a class whose name is that of a kind."""
     names, confidence = outlines.label, outlines.confidence
     by_kind = {Kind.BROKEN: BROKEN, Kind.FOREIGN: IMPURITY}
     meaning = {
@@ -127,6 +127,9 @@ def _apply_classes(table: Table, outlines: Outlines) -> None:
     meant = np.array([meaning[name] for name in names], object)
     table["label"] = np.where(meant != "", meant, table["label"])
     table["confidence"] = np.where(meant != "", confidence, table["confidence"])
+    graded = outlines.kind_by_person
+    table["label"][graded] = [by_kind.get(kind, WHOLE) for kind in outlines.kind[graded]]
+    table["confidence"][graded] = 1.0
     is_class = ~(outlines.by_person & np.isin(names, LABELS))
     table["class"] = np.where(is_class, names, "")
     table["class_confidence"] = np.where(is_class, confidence, np.nan)

@@ -19,6 +19,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 
 from seedscope.web.common.access import setup_key
+from seedscope.web.common.forms import issue_once, show_secret
 from seedscope.web.models import (
     Invitation,
     Membership,
@@ -63,11 +64,15 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
             return page
     elif request.method != "POST":
         return render(request, "seedscope/accounts/join.html", {"invitation": invitation})
-    _, new = Membership.objects.get_or_create(
+    member, new = Membership.objects.get_or_create(
         project=invitation.project, user=request.user, defaults={"role": invitation.role}
     )
-    if new:  # A member who tries the link does not use it up.
+    # A member who gains nothing by the link neither uses it up nor loses their role.
+    if new or member.role < invitation.role:
+        member.role = invitation.role
+        member.save()
         invitation.delete()
+    messages.success(request, f"Your role in this project is {member.get_role_display().lower()}.")
     return redirect(invitation.project)
 
 
@@ -82,10 +87,11 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 def tokens(request: HttpRequest) -> HttpResponse:
-    form, key = TokenForm(request.POST or None), ""
+    form = TokenForm(request.POST or None)
     if form.is_valid():
-        form, key = TokenForm(), Token.issue(user=request.user, **form.cleaned_data)
-    context = {"form": form, "key": key, "tokens": request.user.tokens.order_by("created")}
+        show_secret(request, issue_once(request, Token, user=request.user, **form.cleaned_data))
+        return redirect("tokens")
+    context = {"form": form, "tokens": request.user.tokens.order_by("created")}
     return render(request, "seedscope/accounts/tokens.html", context)
 
 

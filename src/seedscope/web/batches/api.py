@@ -13,7 +13,7 @@ from seedscope.web.batches import uploads
 from seedscope.web.batches.form import SCALES, BatchForm
 from seedscope.web.common.access import fetch
 from seedscope.web.common.api import TEXT, valid
-from seedscope.web.models import Batch, Job, Project, Role
+from seedscope.web.models import Batch, Job, Project, Role, State, Upload
 from seedscope.web.photos import tasks
 from seedscope.web.photos.schemas import PhotoOut
 
@@ -41,6 +41,17 @@ class BatchOut(Schema):
     created: datetime
     options: dict[str, Any]
     tally: dict[str, int] = Field(description="The batch is finished when `waiting` is 0.")
+    unsent: int = Field(description="Expected files that have not arrived.")
+
+
+class FileIn(Schema):
+    name: str = Field(pattern=TEXT)
+    size: int = Field(ge=0, lt=2**63, description="In bytes.")
+    sample: str = Field("", max_length=120, pattern=TEXT)
+
+
+class UploadOut(PhotoOut):
+    notice: str = Field(description="Says so if the file was renamed, or was here already.")
 
 
 @router.get("/projects/{uuid:id}/batches", response=list[BatchOut])
@@ -77,7 +88,8 @@ def cancel_batch(request: HttpRequest, id: UUID) -> Any:
 @router.post("/batches/{uuid:id}/run", response=BatchOut)
 def run_batch_again(request: HttpRequest, id: UUID, everything: bool = True) -> Any:
     """With `everything` false, only the cancelled and failed photos are analysed."""
-    tasks.run_again(batch := fetch(request, Batch, id, Role.ANALYST), everything=everything)
+    batch = fetch(request, Batch, id, Role.ANALYST)
+    tasks.run_again(batch, *(() if everything else (State.CANCELLED, State.FAILED)))
     return batch
 
 
@@ -87,7 +99,15 @@ def list_photos(request: HttpRequest, id: UUID) -> Any:
     return fetch(request, Batch, id, Role.VIEWER).photos.order_by("name")
 
 
-@router.post("/batches/{uuid:id}/photos", response={201: list[PhotoOut]})
+@router.post("/batches/{uuid:id}/expected", response=BatchOut)
+def expect_files(request: HttpRequest, id: UUID, body: list[FileIn]) -> Any:
+    """Name files that are about to be sent. Until they arrive, the batch lists them as unsent."""
+    batch = fetch(request, Batch, id, Role.ANALYST)
+    uploads.expect(batch, [Upload(name=f.name, size=f.size, sample=f.sample.strip()) for f in body])
+    return batch
+
+
+@router.post("/batches/{uuid:id}/photos", response={201: list[UploadOut]})
 def upload(
     request: HttpRequest,
     id: UUID,
@@ -95,8 +115,10 @@ def upload(
     name: str = Form(""),
     sample: str = Form("", max_length=120, pattern=TEXT),
 ) -> Any:
-    """One file a call, which gives a photo a page. Sending the same file again adds nothing."""
+    """One file a call, which gives a photo a page. The same bytes under any name count once."""
     batch = fetch(request, Batch, id, Role.ANALYST)
     if len(request.FILES.getlist("file")) > 1:
         raise SeedscopeError("Send one file a call.")
-    return Status(201, uploads.receive(batch, file, name, sample.strip()))
+    name = (name or file.name).replace("\0", "_")
+    photos, notice = uploads.receive(batch, file, name, sample.strip())
+    return Status(201, [vars(photo) | {"notice": notice} for photo in photos])

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.conf import settings
@@ -19,6 +20,7 @@ from django.utils.html import format_html
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.settings import Settings
 from seedscope.web.common.files import Attachment, keep
+from seedscope.web.common.forms import SharedForm
 from seedscope.web.common.wording import without_folders
 from seedscope.web.models import (
     Batch,
@@ -93,7 +95,7 @@ def _switch(label: str) -> forms.BooleanField:
     return forms.BooleanField(label=label, required=False)
 
 
-class BatchForm(forms.Form):
+class BatchForm(SharedForm, forms.Form):
     name = forms.CharField(max_length=120)
     job = forms.ChoiceField(
         label="What to do",
@@ -150,7 +152,11 @@ class BatchForm(forms.Form):
         self.batch, self.is_new = batch, batch._state.adding
         self._models = {str(m.pk): m for m in batch.project.models.filter(accepted=True)}
         for kind, none in ((Model.Kind.CLASSES, "None"), (Model.Kind.DETECTOR, "The shipped one")):
-            own = {pk: model.name for pk, model in self._models.items() if model.kind == kind}
+            own = {
+                pk: f"{model}, {model.created:%d %b %Y, %H:%M} UTC"
+                for pk, model in self._models.items()
+                if model.kind == kind
+            }
             shipped = _SHIPPED_CLASSES if kind == Model.Kind.CLASSES else {}
             self.fields[kind].choices = {"": none, **own, **shipped}
         for name in ("disc_mm", "dpi", "mm_per_px"):
@@ -196,6 +202,10 @@ class BatchForm(forms.Form):
         except SeedscopeError as error:
             raise forms.ValidationError(str(error)) from None
 
+    def create(self, id: UUID) -> Batch:
+        self.batch.pk = id
+        return self.save()
+
     @transaction.atomic
     def save(self) -> Batch:
         batch, values = self.batch, self.cleaned_data
@@ -216,7 +226,7 @@ class BatchForm(forms.Form):
         batch.files = files
         batch.save()
         if not self.is_new and _deciding(batch) != before:
-            tasks.run_again(batch)
+            tasks.run_with_new_settings(batch)
         return batch
 
     def _options(self) -> dict[str, Any]:
@@ -238,12 +248,20 @@ class BatchForm(forms.Form):
                 self.add_error(name, without_folders(error))
 
 
+def scale_of(batch: Batch) -> dict[str, Any]:
+    """The batch's option that gives millimetres, if it has one."""
+    return {name: value for name, value in batch.options.items() if name in SCALES}
+
+
 @transaction.atomic
-def set_scale(batch: Batch, mm_per_px: float) -> None:
-    batch.options = {name: value for name, value in batch.options.items() if name not in SCALES}
-    batch.options["mm_per_px"] = mm_per_px
+def replace_scale(batch_id: UUID, old: dict[str, Any], new: dict[str, Any]) -> None:
+    """Analyse the batch again with the new scale, provided that it still has the old one."""
+    batch = Batch.objects.select_for_update().get(pk=batch_id)
+    if scale_of(batch) != old:
+        raise SeedscopeError("The batch's scale has been changed since. Set it in its settings.")
+    batch.options = {name: v for name, v in batch.options.items() if name not in SCALES} | new
     batch.save(update_fields=["options"])
-    tasks.run_again(batch)
+    tasks.run_with_new_settings(batch)
 
 
 def _deciding(batch: Batch) -> tuple:
@@ -257,8 +275,13 @@ def _initial(batch: Batch) -> dict[str, Any]:
         known = {k: v for k, v in (_initial(last) if last else {}).items() if k in _MAIN}
         name = f"Batch {batch.project.batches.count() + 1}, {timezone.now():%d %B %Y}"
         return {"job": Job.SEEDS, "scale": "none"} | known | {"name": name}
-    values = {"name": batch.name, "job": batch.job, "classes": batch.classes_id, **batch.options}
+    values = {
+        "name": batch.name,
+        "job": batch.job,
+        "classes": str(batch.classes_id or ""),
+        **batch.options,
+    }
     values["scale"] = next((name for name in SCALES if name in batch.options), "none")
     if values.get("dpi") == "file":
         values |= {"scale": "file", "dpi": None}
-    return values | {"detector": batch.detector_id}
+    return values | {"detector": str(batch.detector_id or "")}

@@ -8,24 +8,29 @@ from uuid import UUID
 from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
 
 from seedscope.web.batches import uploads
 from seedscope.web.batches.form import BatchForm
 from seedscope.web.common.access import fetch
+from seedscope.web.common.forms import create_once
 from seedscope.web.models import (
     DOUBTFUL_FIRST,
     Batch,
     Heartbeat,
     Project,
     Role,
+    State,
 )
 from seedscope.web.photos import tasks
 
 _ORDERS = {"doubt": DOUBTFUL_FIRST, "name": ("name",), "newest": ("-created",)}
+_STATES_TO_RUN = {"again": (), "continue": (State.CANCELLED,), "retry": (State.FAILED,)}
 _PAGE = 48
+_MOST_UPLOADS_LISTED = 200
 
 
 def new_batch(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -47,6 +52,7 @@ def batch(request: HttpRequest, id: UUID) -> HttpResponse:
         "batch": batch,
         "page": Paginator(photos.defer("notes"), _PAGE).get_page(request.GET.get("page")),
         "no_worker": batch.tally["waiting"] and not Heartbeat.objects.exists(),
+        "uploads": batch.uploads.order_by("outcome", "id")[:_MOST_UPLOADS_LISTED],
         "accept": ",".join(uploads.suffixes(batch)),
         "max_mb": settings.MAX_UPLOAD_MB,
     }
@@ -58,10 +64,9 @@ def batch(request: HttpRequest, id: UUID) -> HttpResponse:
 @require_POST
 def control_batch(request: HttpRequest, id: UUID) -> HttpResponse:
     batch = fetch(request, Batch, id, Role.ANALYST)
-    if "cancel" in request.POST:
-        tasks.cancel(batch)
-    elif "again" in request.POST or "continue" in request.POST:
-        tasks.run_again(batch, everything="again" in request.POST)
+    notice = _control(batch, request.POST)
+    if request.htmx:  # The page stays open, as it may still be sending files.
+        return trigger_client_event(HttpResponse(status=204), "changed", {"notice": notice})
     return redirect(batch)
 
 
@@ -79,10 +84,23 @@ def sheet(request: HttpRequest) -> HttpResponse:
     return FileResponse(io.BytesIO(pdf), as_attachment=True, filename="sheet.pdf")
 
 
+def _control(batch: Batch, buttons: QueryDict) -> str:
+    """Do what the pressed button asks, and say what came of it."""
+    if "dismiss" in buttons:
+        batch.uploads.all().delete()
+    elif "cancel" in buttons:
+        cancelled, restored = tasks.cancel(batch)
+        return f"Cancelled. With a result from before: {restored}. With none: {cancelled}."
+    for button, states in _STATES_TO_RUN.items():
+        if button in buttons:
+            return f"To be analysed: {tasks.run_again(batch, *states) or 'none'}."
+    return ""
+
+
 def _edit(request: HttpRequest, batch: Batch) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     form = BatchForm(batch, *posted)
     if form.is_valid():
-        return redirect(form.save())
+        return redirect(create_once(request, Batch, form.create) if form.is_new else form.save())
     context = {"project": batch.project, "batch": batch, "form": form}
     return render(request, "seedscope/batches/batch_form.html", context)

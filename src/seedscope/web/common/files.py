@@ -25,6 +25,7 @@ class Attachment(forms.FileField):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, max_length=100, **options)
+        self.widget.attrs["hx-preserve"] = True
 
     def validate(self, file: UploadedFile | None) -> None:
         if file and file.size > MAX_ATTACHMENT_MB * 10**6:

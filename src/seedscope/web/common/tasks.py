@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from seedscope.core.errors import SeedscopeError
 from seedscope.web.common.wording import without_folders
 from seedscope.web.models import (
+    NO_FIGURES,
     Photo,
     State,
 )
@@ -23,7 +24,7 @@ Report = Callable[[float], None]
 """Takes the share that is done, and raises if the work is no longer wanted."""
 
 
-class _Unwanted(Exception):
+class _Cancelled(Exception):
     pass
 
 
@@ -55,12 +56,12 @@ def perform(work: Callable[[Any, Report], None], waiting: QuerySet) -> None:
         if time.monotonic() - reported > 1:
             reported = time.monotonic()
             if not waiting.update(progress=share):
-                raise _Unwanted
+                raise _Cancelled
 
     try:
         work(record, report)
         waiting.update(state=State.DONE)
-    except _Unwanted:
+    except _Cancelled:
         pass
     except DatabaseError:
         raise  # The sweep tries again.
@@ -75,5 +76,6 @@ def perform(work: Callable[[Any, Report], None], waiting: QuerySet) -> None:
 
 
 def _fail(waiting: QuerySet, message: str) -> None:
-    status = {"status": "error", "doubt": 3} if waiting.model is Photo else {}
-    waiting.update(state=State.FAILED, message=message, **status)
+    # A failed photo is listed first: no result's doubt is over 2.
+    fields = NO_FIGURES | {"status": "error", "doubt": 3} if waiting.model is Photo else {}
+    waiting.update(state=State.FAILED, message=message, **fields)

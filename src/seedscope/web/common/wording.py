@@ -61,14 +61,15 @@ def main_figures(job: str, summary: dict[str, Any]) -> dict[str, Any]:
 
 def describe_edit(edit: dict[str, Any]) -> str:
     seeds = f"{len(edit['places'])} seed{pluralize(len(edit['places']))}"
+    whose = "the" if edit.get("batch_scale_before") is None else "the whole batch's"
     return {
-        "add": "Added a seed",
+        "add": "Redrew a seed" if edit["places"] else "Added a seed",
         "delete": f"Deleted {seeds}",
         "split": "Split an outline in two",
         "merge": f"Merged {len(edit['places'])} pieces",
         "label": f"Labelled {seeds} as {edit['label']}",
         "region": "Set the region" if edit["polygons"] else "Lifted the region",
-        "scale": f"Set the scale by a line of {edit['mm']:g} mm",
+        "scale": f"Set {whose} scale by a line of {edit['mm']:g} mm",
         "neck": "Moved the neck",
         "tip": "Moved the tip",
     }[edit["action"]]

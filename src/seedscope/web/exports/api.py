@@ -1,7 +1,7 @@
 """REST calls for exports."""
 
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
@@ -34,7 +34,7 @@ class ExportOut(Schema):
 @router.post("/batches/{uuid:id}/exports", response={202: ExportOut})
 def start_export(request: HttpRequest, id: UUID, body: ExportIn) -> Any:
     form = ExportForm(fetch(request, Batch, id, Role.VIEWER), body.dict())
-    return Status(202, valid(form).start(request.user))
+    return Status(202, valid(form).start(request.user, uuid4()))
 
 
 @router.get("/exports/{uuid:id}", response=ExportOut)

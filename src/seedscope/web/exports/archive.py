@@ -114,6 +114,7 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
     review: Summary = {
         "corrections": photo.corrections.filter(undone=None).count(),
         "checked": int(photo.reviewed),
+        "own_scale": int(photo.own_scale),
         "notes": photo.notes,
     }
     result = replace(result, summary=result.summary | review)
@@ -126,13 +127,16 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
 
 
 def _notes(batch: Batch) -> list[str]:
+    notes = []
     done = batch.photos.filter(state=State.DONE)
     if older := done.exclude(engine=analysis.engine_of(batch)).count():
-        return [
+        notes.append(
             f"{older} of the {done.count()} results come from an earlier Seedscope or detector "
             "than the one that run.json names. Run the batch again to bring them up to date."
-        ]
-    return []
+        )
+    if batch.unsent:
+        notes.append(f"Files chosen for the batch that have not arrived: {batch.unsent}.")
+    return notes
 
 
 def _add_video_files(video: Photo, out: Path, outputs: Outputs, progress: Callable) -> None:

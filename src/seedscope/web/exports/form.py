@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib.auth.models import User
@@ -65,8 +66,8 @@ class ExportForm(forms.Form):
             raise forms.ValidationError("Wait for the exports that are being made.")
 
     @transaction.atomic
-    def start(self, author: User) -> Export:
-        export = Export(batch=self.batch, author=author, options=dict(self.cleaned_data))
+    def start(self, author: User, id: UUID) -> Export:
+        export = Export(id=id, batch=self.batch, author=author, options=dict(self.cleaned_data))
         options = export.options
         options["by"] = [name.strip() for name in options["by"].split(",") if name.strip()]
         if file := options["trait_ids"]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from seedscope.web.common.access import fetch, role_for
+from seedscope.web.common.forms import create_once
 from seedscope.web.exports import archive
 from seedscope.web.exports.form import ExportForm
 from seedscope.web.models import (
@@ -22,7 +24,7 @@ def batch_exports(request: HttpRequest, id: UUID) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     form = ExportForm(batch, *posted)
     if form.is_valid():
-        form.start(request.user)
+        create_once(request, Export, partial(form.start, request.user))
         return redirect("exports", id)
     listed = list(batch.exports.select_related("author").order_by("-created"))
     context = {

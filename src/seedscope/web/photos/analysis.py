@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -25,6 +24,7 @@ from seedscope.core.result import Found, Result
 from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
 from seedscope.io import photos as images
+from seedscope.jobs import JOBS
 from seedscope.jobs.pipeline import describe, find
 from seedscope.measure.sampling import shrink
 from seedscope.results.overlay import encode
@@ -41,11 +41,11 @@ from seedscope.web.models import (
 )
 from seedscope.web.photos import storage
 from seedscope.web.photos.doubts import photo_doubt
-from seedscope.web.photos.edits import Edit, correct, region_of
+from seedscope.web.photos.edits import Edit, correct, own_scale, region_of
 
 _VIEW_PX, _THUMBNAIL_PX = 6000, 560
-Change = Callable[[Photo, list[Correction]], Sequence[Any]]
-"""Alters a photo's record or its corrections in memory, and returns the corrections to save."""
+Change = Callable[[Photo, list[Correction]], Sequence[Callable[[], object]]]
+"""Alters a photo or its corrections in memory, and returns the calls that save the rest."""
 
 
 class NoResult(SeedscopeError):
@@ -72,7 +72,7 @@ def analyse(photo: Photo, report: Report) -> None:
         raise SeedscopeError(_as_uploaded(photo, str(error))) from error
 
 
-def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None = None) -> None:
+def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None = None) -> Result:
     """Save a change together with the result that it gives, or neither.
 
     The work is done with no lock held. If somebody else saved first, it is done again on top of
@@ -87,25 +87,49 @@ def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None 
         if photo.batch.job == Job.VIDEO:
             result = _named(photo, result_of(photo))
         else:
-            found = storage.unpack(_blob(photo, "found"))
-            result = _describe(photo, read_cached(photo), found, corrections)
+            result = _describe(photo, read_cached(photo), detected_in(photo), corrections)
         if check:
             check(result)
         if _save(photo, result, changed):
-            return photo.refresh_from_db()
+            photo.refresh_from_db()
+            return result
+
+
+def set_sample(photo: Photo, sample: str) -> None:
+    """The sample decides the row of the sample sheet, and so the weight and the result."""
+
+    def change(photo: Photo, corrections: list[Correction]) -> list:
+        photo.given_sample = sample
+        return []
+
+    unfinished = Photo.objects.filter(pk=photo.pk).exclude(state=State.DONE)
+    unfinished.filter(state=State.WAITING).update(status="")
+    if not unfinished.update(given_sample=sample, sample=sample, revision=F("revision") + 1):
+        revise(photo, change)
 
 
 def result_of(photo: Photo) -> Result:
     return storage.unpack(_blob(photo, "result"))
 
 
+def detected_in(photo: Photo) -> Found:
+    """What the model found, with no correction."""
+    return storage.unpack(_blob(photo, "found"))
+
+
 def found_in(photo: Photo) -> Found:
-    """What the model found, with the corrections."""
-    return correct(storage.unpack(_blob(photo, "found")), _edits(photo.corrections.all()))
+    """What the model found, with the corrections. An object's label is the last that it got."""
+    return correct(detected_in(photo), *history(photo.corrections.all()))
+
+
+def history(corrections: Sequence[Correction]) -> tuple[list[Edit], set[int]]:
+    """The edits in their order, and the indices of those that are undone."""
+    undone = {number for number, correction in enumerate(corrections) if correction.undone}
+    return [Edit(**correction.edit) for correction in corrections], undone
 
 
 def has_region(photo: Photo) -> bool:
-    return bool(photo.batch.settings.region or region_of(_edits(photo.corrections.all())))
+    return bool(photo.batch.settings.region or region_of(_active(photo.corrections.all())))
 
 
 def read(photo: Photo) -> images.Photo:
@@ -138,14 +162,17 @@ def _blob(photo: Photo, name: str) -> bytes:
     return row[0]
 
 
-def _edits(corrections: Sequence[Correction]) -> list[Edit]:
+def _active(corrections: Sequence[Correction]) -> list[Edit]:
     return [Edit(**correction.edit) for correction in corrections if not correction.undone]
 
 
 def _describe(
     photo: Photo, picture: images.Photo, found: Found, corrections: list[Correction]
 ) -> Result:
-    found = correct(replace(found, sample=photo.given_sample or found.sample), _edits(corrections))
+    """The photo's result. It also sets `photo.own_scale`, which is saved with it."""
+    photo.own_scale = bool(own_scale(_active(corrections)))
+    found = replace(found, sample=photo.given_sample or found.sample)
+    found = correct(found, *history(corrections), grades=JOBS[photo.batch.job].labels)
     return _reworded(photo, describe(picture, found, _settings_of(photo, found.sample)))
 
 
@@ -164,7 +191,7 @@ def _named(video: Photo, result: Result) -> Result:
     return weigh_video(result, video.batch.settings, video.batch.file("samples"), video.name)
 
 
-def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs: bytes) -> bool:
+def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: bytes) -> bool:
     """False, with nothing saved, if the photo has changed since it was read."""
     blobs["result"] = storage.pack(result)
     summary = {
@@ -193,13 +220,17 @@ def _save(photo: Photo, result: Result, corrections: Sequence[Any] = (), **blobs
             sheet=cells,
             given_sample=photo.given_sample,
             size_px=photo.size_px,
+            own_scale=photo.own_scale,
             engine=photo.engine,
         ):
             return False
-        if not Analysis.objects.filter(photo=photo).update(**blobs):
+        stored = Analysis.objects.filter(photo=photo)
+        if photo.state == State.WAITING and not stored.filter(result=blobs["result"]).exists():
+            Photo.objects.filter(pk=photo.pk).update(reviewed=False)  # Nobody has seen this one.
+        if not stored.update(**blobs):
             Analysis.objects.create(photo=photo, **blobs)
-        for correction in corrections:
-            correction.save()
+        for save in also:
+            save()
     return True
 
 

@@ -31,9 +31,15 @@ def seed_doubts(seeds: Table, by_person: ArrayLike = ()) -> np.ndarray:
     return np.clip(np.nan_to_num(doubt), 0, 1)
 
 
+def result_doubts(result: Result) -> np.ndarray:
+    """`seed_doubts` of a result, in which nothing that a person labelled or graded is in doubt."""
+    outlines = result.outlines
+    return seed_doubts(result.tables.get("seeds", {}), outlines.by_person | outlines.kind_by_person)
+
+
 def photo_doubt(result: Result) -> tuple[float, int]:
     """The share of doubtful seeds, plus 1 for a warning or an alert; and their number."""
-    doubts = seed_doubts(result.tables.get("seeds", {}), result.outlines.by_person)
+    doubts = result_doubts(result)
     doubtful = int((doubts >= DOUBTFUL).sum())
     share = doubtful / len(doubts) if len(doubts) else 1.0
     return share + bool(result.messages or result.summary.get("alerts")), doubtful

@@ -18,5 +18,6 @@ class PhotoOut(Schema):
     sample: str
     notes: str
     reviewed: bool
+    own_scale: bool = Field(description="It uses a scale drawn on it, and not the batch's.")
     revision: int
     summary: dict[str, Any] = Field(description="Its row of images.csv, without empty cells.")

@@ -80,6 +80,8 @@ def unpack(content: bytes) -> Any:
 
 def _since_version_1(old: dict[str, Any]) -> dict[str, Any]:
     """Version 1 listed messages on the scale apart, and marked a person's label by a 1."""
+    if "closed" in old:  # A mark. Its only rings were bounds and the coin.
+        return {"bounds": old["closed"] and old["text"] != "scale"}
     if "confidence" in old:
         return {"by_person": old["confidence"] == 1}
     causes = dict.fromkeys(old.get("messages", ()), Cause.ANALYSIS)

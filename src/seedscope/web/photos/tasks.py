@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django_tasks import task
 
 from seedscope.web.common.tasks import on_waiting, perform
 from seedscope.web.models import (
+    NO_FIGURES,
     Batch,
     Job,
     Photo,
     State,
 )
-
-_GIVEN_UP = (State.CANCELLED, State.FAILED)
 
 
 def queue_photo(photo: Photo, ahead: int) -> None:
@@ -27,23 +24,28 @@ def queue_photo(photo: Photo, ahead: int) -> None:
 
 
 @transaction.atomic
-def run_again(batch: Batch, *, everything: bool = True) -> None:
-    """Analyse all photos anew, or only those that failed or were cancelled. Corrections stay."""
-    photos = batch.photos.all() if everything else batch.photos.filter(state__in=_GIVEN_UP)
-    blank: dict[str, Any] = {
-        "status": "",
-        "message": "",
-        "count": None,
-        "summary": {},
-        "doubt": 0,
-        "progress": 0,
-    }
-    photos.update(state=State.WAITING, run=F("run") + 1, reviewed=False, **blank)
+def run_again(batch: Batch, *states: str) -> int:
+    """Queue the photos in these states, or all of them, and count them. Corrections stay."""
+    photos = batch.photos.filter(state__in=states or State.values)
+    queued = photos.update(state=State.WAITING, run=F("run") + 1, progress=0)
     queue_batch.enqueue(str(batch.pk))
+    return queued
 
 
-def cancel(batch: Batch) -> None:
-    batch.photos.filter(state=State.WAITING).update(state=State.CANCELLED)
+@transaction.atomic
+def run_with_new_settings(batch: Batch) -> int:
+    """As `run_again`, but the earlier results no longer hold, and cancelling brings none back."""
+    batch.photos.update(status="", message="", **NO_FIGURES)
+    return run_again(batch)
+
+
+@transaction.atomic
+def cancel(batch: Batch) -> tuple[int, int]:
+    """Stop the waiting photos. Count those that are left with no result, and with their last."""
+    waiting = batch.photos.filter(state=State.WAITING)
+    cancelled = waiting.filter(status="").update(state=State.CANCELLED)
+    waiting.filter(status="error").update(state=State.FAILED)
+    return cancelled, waiting.update(state=State.DONE)
 
 
 @task(queue_name="photos", priority=100)

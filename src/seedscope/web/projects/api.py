@@ -1,7 +1,7 @@
 """REST calls for projects."""
 
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
@@ -35,5 +35,5 @@ def list_projects(request: HttpRequest) -> Any:
 
 @router.post("/projects", response={201: ProjectOut})
 def make_project(request: HttpRequest, body: ProjectIn) -> Any:
-    project = valid(ProjectForm(body.dict())).create(request.user)
+    project = valid(ProjectForm(body.dict())).create(request.user, uuid4())
     return Status(201, fetch(request, Project, project.pk, Role.OWNER))

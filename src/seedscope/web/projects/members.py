@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from urllib.parse import urljoin, urlsplit
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +17,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from seedscope.web.common.access import fetch, role_for
+from seedscope.web.common.forms import issue_once, show_secret
+from seedscope.web.environment import LOOPBACK
 from seedscope.web.models import (
     Invitation,
     Membership,
@@ -37,19 +41,23 @@ class RoleForm(forms.Form):
 
 def members(request: HttpRequest, id: UUID) -> HttpResponse:
     project = fetch(request, Project, id, role_for(request, Role.OWNER))
-    form, link = RoleForm(request.POST or None), ""
+    form = RoleForm(request.POST or None)
     if form.is_valid():
-        key = Invitation.issue(
+        key = issue_once(
+            request,
+            Invitation,
             project=project,
             author=project.members.get(user=request.user),
             expires=timezone.now() + INVITATION_LIFE,
             **form.cleaned_data,
         )
-        link = request.build_absolute_uri(reverse("join", args=[key]))
+        show_secret(request, _invitation_link(request, key))
+        return redirect("members", id)
     context = {
         "project": project,
         "form": form,
-        "link": link,
+        "local_link": urlsplit(_invitation_link(request, "key")).hostname in LOOPBACK,
+        "private": settings.PRIVATE,
         "roles": Role.choices,
         "members": project.members.select_related("user").order_by("-role", "created"),
         "invitations": project.invitations.filter(expires__gt=timezone.now()).order_by("created"),
@@ -73,6 +81,7 @@ def change_member(request: HttpRequest, id: UUID) -> HttpResponse:
     elif form.is_valid():
         member.role = form.cleaned_data["role"]
         member.save()
+        messages.success(request, f"{member.user} is now {member.get_role_display().lower()}.")
         if member.role < Role.OWNER:
             member.invitations.all().delete()
     return redirect("members", project.pk)
@@ -83,3 +92,8 @@ def revoke_invitation(request: HttpRequest, id: UUID) -> HttpResponse:
     invitation = fetch(request, Invitation, id, Role.OWNER)
     invitation.delete()
     return redirect("members", invitation.project_id)
+
+
+def _invitation_link(request: HttpRequest, key: str) -> str:
+    server = settings.PUBLIC_URL.geturl() if settings.PUBLIC_URL else request.build_absolute_uri()
+    return urljoin(server, reverse("join", args=[key]))

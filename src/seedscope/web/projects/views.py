@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,6 +13,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from seedscope.web.common.access import fetch, visible
+from seedscope.web.common.forms import create_once
 from seedscope.web.models import (
     Project,
     Role,
@@ -22,7 +24,7 @@ from seedscope.web.projects.form import ProjectForm
 def home(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(request.POST or None)
     if form.is_valid():
-        return redirect(form.create(request.user))
+        return redirect(create_once(request, Project, partial(form.create, request.user)))
     projects = visible(request, Project).annotate(batch_count=Count("batches"))
     context = {"form": form, "projects": projects.order_by("-created")}
     return render(request, "seedscope/projects/home.html", context)

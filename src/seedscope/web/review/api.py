@@ -11,18 +11,21 @@ from django.db.models.fields.json import KT
 from django.http import HttpRequest, JsonResponse
 from ninja import Field, Router, Schema
 
-from seedscope.web.batches.form import set_scale
+from seedscope.core.result import Result
 from seedscope.web.common import wording
 from seedscope.web.common.access import fetch
 from seedscope.web.common.api import TEXT
 from seedscope.web.models import Correction, Job, Photo, Role
 from seedscope.web.photos import analysis
-from seedscope.web.photos.doubts import seed_doubts
-from seedscope.web.photos.edits import mm_per_px, places_of
+from seedscope.web.photos.doubts import result_doubts
+from seedscope.web.photos.places import places_of
 from seedscope.web.photos.schemas import PhotoOut
 from seedscope.web.review import corrections
+from seedscope.web.review.gestures import Gesture
 
 router = Router(tags=["Photos"])
+_VIDEO_TITLES = {"track": "No.", "seed": "Order counted"}
+"""The number that the video shows on a seed is its track's."""
 
 
 class PhotoIn(Schema, extra="forbid"):
@@ -70,7 +73,7 @@ def photo_status(request: HttpRequest, id: UUID) -> Any:
 def change_photo(request: HttpRequest, id: UUID, body: PhotoIn) -> Any:
     photo = fetch(request, Photo, id, Role.ANALYST)
     if body.sample is not None:
-        corrections.set_sample(photo, body.sample.strip())
+        analysis.set_sample(photo, body.sample.strip())
     if body.notes is not None:
         corrections.set_notes(photo, body.notes, body.earlier_notes)
     if body.reviewed is not None:
@@ -81,29 +84,25 @@ def change_photo(request: HttpRequest, id: UUID, body: PhotoIn) -> Any:
 @router.get("/photos/{uuid:id}/result", response=ResultOut)
 def photo_result(request: HttpRequest, id: UUID, outlines: bool = False) -> Any:
     """The photo's tables, with every correction. Until it is analysed, the answer is 409."""
-    return JsonResponse(_result(fetch(request, Photo, id, Role.VIEWER), outlines))
+    photo = fetch(request, Photo, id, Role.VIEWER)
+    return JsonResponse(_result(photo, analysis.result_of(photo), outlines))
 
 
 @router.post("/photos/{uuid:id}/corrections", response=ResultOut)
-def correct_photo(request: HttpRequest, id: UUID, body: corrections.Gesture) -> Any:
+def correct_photo(request: HttpRequest, id: UUID, body: Gesture) -> Any:
     photo = fetch(request, Photo, id, Role.ANALYST)
-    edit = corrections.make(photo, request.user, body)
-    answer = _result(photo, outlines=True)
-    if body.action == "scale" and body.whole_batch:
-        set_scale(photo.batch, mm_per_px(edit))
-    return JsonResponse(answer)
+    return JsonResponse(_result(photo, corrections.make(photo, request.user, body), outlines=True))
 
 
 @router.patch("/photos/{uuid:id}/corrections/{int:correction}", response=ResultOut)
 def undo_or_redo(request: HttpRequest, id: UUID, correction: int, body: CorrectionIn) -> Any:
     photo = fetch(request, Photo, id, Role.ANALYST)
-    corrections.set_undone(photo, correction, request.user, body.undone)
-    return JsonResponse(_result(photo, outlines=True))
+    result = corrections.set_undone(photo, correction, request.user, body.undone)
+    return JsonResponse(_result(photo, result, outlines=True))
 
 
-def _result(photo: Photo, outlines: bool) -> dict[str, Any]:
+def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
     """A ResultOut as plain values, since checking 200,000 cells would take longer than the edit."""
-    result = analysis.result_of(photo)
     seeds = result.tables.get("seeds", {})
     points = result.outlines.points[:, ::2].astype("<f4").tobytes() if outlines else b""
     columns = ["doubt", *photo.summary, *result.tables]
@@ -117,13 +116,14 @@ def _result(photo: Photo, outlines: bool) -> dict[str, Any]:
             for name, table in result.tables.items()
         },
         "places": _cells(places_of(result.outlines), 2),
-        "doubt": _cells(seed_doubts(seeds, result.outlines.by_person), 2),
+        "doubt": _cells(result_doubts(result), 2),
         "corrections": [_correction(correction) for correction in log],
         "outlines": base64.b64encode(points).decode(),
         "size_px": photo.size_px,
         "marks": [vars(mark) | {"points": _cells(mark.points, 1)} for mark in result.marks],
         "headline": wording.main_figures(photo.batch.job, photo.summary),
-        "titles": {column: wording.title(column) for column in columns},
+        "titles": {column: wording.title(column) for column in columns}
+        | (_VIDEO_TITLES if "track" in seeds else {}),
         "labels": sorted(labels),
     }
 

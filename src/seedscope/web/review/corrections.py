@@ -1,159 +1,99 @@
-"""From what a person did on the photo to a saved correction."""
+"""Save, undo and redo a person's corrections, and their notes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Annotated, Literal
+from functools import partial
 
-import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from ninja import Field, Schema
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
 from seedscope.core.result import Result
-from seedscope.web.models import (
-    Correction,
-    Job,
-    Photo,
-)
+from seedscope.web.batches.form import replace_scale, scale_of
+from seedscope.web.common.wording import describe_edit
+from seedscope.web.models import Correction, Photo
 from seedscope.web.photos import analysis
-from seedscope.web.photos.edits import Edit, places_of, rows_at
-from seedscope.web.review import tracing
-
-_Pixel = Annotated[float, Field(gt=-1e6, lt=1e6)]
-_POINTS = {"add": (1, 2), "split": (2,), "scale": (2,), "neck": (1,), "tip": (1,)}
-_SHORTEST_PX = 3
+from seedscope.web.photos.edits import DETECTOR, Edit, Replay, mm_per_px
+from seedscope.web.photos.places import NOTHING, PlaceIndex, places_of
+from seedscope.web.review import gestures
 
 
-class Gesture(Schema):
-    """Coordinates are pixels of the photo as a viewer shows it."""
-
-    action: Literal["add", "delete", "split", "merge", "label", "region", "scale", "neck", "tip"]
-    places: list[Annotated[list[_Pixel], Field(min_length=2, max_length=3)]] = Field(
-        [], description="For delete, merge and label: [x, y] on each seed, or its `places` entry."
-    )
-    points: list[tuple[_Pixel, _Pixel]] = Field(
-        [],
-        max_length=1000,
-        description="add: a click, or the seed's two ends. split, scale: the ends of a line. "
-        "region: its corners, or none to lift it. neck, tip: the point.",
-    )
-    label: str = Field("", max_length=60, pattern=r"^[^\x00-\x1f]*$")
-    mm: float = Field(0, ge=0, lt=1e6, description="For scale: the length of the line.")
-    whole_batch: bool = Field(False, description="For scale: give it to the batch as well.")
-
-
-def make(photo: Photo, author: User, gesture: Gesture) -> Edit:
-    _check(photo, gesture)
+def make(photo: Photo, author: User, gesture: gestures.Gesture) -> Result:
+    """Save the correction that a gesture means, and give the photo's new result."""
+    gestures.check(photo, gesture)
+    gesture = gestures.pinned(gesture, analysis.result_of(photo).outlines)
     correction = Correction(photo=photo, author=author)
 
-    def change(photo: Photo, corrections: list[Correction]) -> list[Correction]:
-        correction.edit = asdict(_resolve(photo, gesture))
+    def change(photo: Photo, corrections: list[Correction]) -> list[Callable]:
+        edit = gestures.resolve(photo, gesture, analysis.result_of(photo).outlines)
+        if edit.action == "scale" and gesture.whole_batch:
+            edit = replace(edit, batch_scale_before=scale_of(photo.batch))
+        correction.edit = asdict(edit)
         corrections.append(correction)
-        return [correction]
+        return [partial(_save, correction)]
 
     def check(result: Result) -> None:
         added = Outlines.certain(correction.edit["polygons"])
-        if not rows_at(result.outlines, places_of(added)):
+        if NOTHING in PlaceIndex(result.outlines).exact(places_of(added)):
             raise SeedscopeError("That lies outside the region, or off the panicle.")
 
-    analysis.revise(photo, change, check if gesture.action == "add" else None)
-    return Edit(**correction.edit)
+    return analysis.revise(photo, change, check if gesture.action == "add" else None)
 
 
-def set_undone(photo: Photo, id: int, user: User, undone: bool) -> None:
+def set_undone(photo: Photo, id: int, user: User, undone: bool) -> Result:
+    """Undo or redo, unless another correction stands in the way, and give the new result."""
     get_object_or_404(photo.corrections, pk=id)
 
-    def change(photo: Photo, corrections: list[Correction]) -> list[Correction]:
-        [correction] = [each for each in corrections if each.pk == id]
+    def change(photo: Photo, corrections: list[Correction]) -> list[Callable]:
+        number = [each.pk for each in corrections].index(id)
+        correction = corrections[number]
+        if bool(correction.undone) == undone:
+            return []
+        _check_dependencies(analysis.detected_in(photo).outlines, corrections, number)
         correction.undone, correction.undone_by = (timezone.now(), user) if undone else (None, None)
-        return [correction]
+        return [partial(_save, correction)]
 
-    analysis.revise(photo, change)
+    return analysis.revise(photo, change)
 
 
-def set_sample(photo: Photo, sample: str) -> None:
-    """The sample decides the row of the sample sheet, and so the weight and the result."""
+def _check_dependencies(found: Outlines, corrections: list[Correction], number: int) -> None:
+    """Refuse to undo or redo a correction if it, or another, would then mean something else."""
+    edits, undone = analysis.history(corrections)
+    before, after = (Replay(found, edits, u).conflicts for u in (undone, undone ^ {number}))
+    for edit, earlier in sorted(after - before, reverse=True):
+        other = earlier if edit == number else edit
+        if other == DETECTOR:
+            continue  # A later run has found by itself what this one adds.
+        named = f"“{describe_edit(corrections[other].edit)}”, by {corrections[other].author}"
+        if other in undone:
+            raise SeedscopeError(f"This needs a correction that is undone: {named}. Redo it first.")
+        if other < number:
+            raise SeedscopeError(f"That seed has been changed since: {named}. Undo that first.")
+        raise SeedscopeError(f"A later correction depends on this one: {named}. Undo that first.")
 
-    def change(photo: Photo, corrections: list[Correction]) -> list[Correction]:
-        photo.given_sample = sample
-        return []
 
-    analysis.revise(photo, change)
+def _save(correction: Correction) -> None:
+    """With it goes the scale of the batch, if the correction set that."""
+    edit = Edit(**correction.edit)
+    if edit.batch_scale_before is not None:
+        scales = edit.batch_scale_before, {"mm_per_px": mm_per_px(edit)}
+        replace_scale(correction.photo.batch_id, *(scales[::-1] if correction.undone else scales))
+    correction.save()
 
 
 @transaction.atomic
 def set_notes(photo: Photo, notes: str, earlier: str | None) -> None:
-    """If the notes are no longer the `earlier` ones, the new lines are added below them."""
+    """If the notes are no longer the `earlier` ones, this person's changes are made to them."""
     row = Photo.objects.select_for_update().filter(pk=photo.pk)
     current = get_object_or_404(row).notes.splitlines()
     if earlier is not None and earlier.splitlines() != current:
-        known = {*current, *earlier.splitlines()}
-        notes = "\n".join([*current, *(line for line in notes.splitlines() if line not in known)])
+        mine, before = notes.splitlines(), earlier.splitlines()
+        kept = [line for line in current if line in mine or line not in before]
+        notes = "\n".join([*kept, *(line for line in mine if line not in {*current, *before})])
     row.update(notes=notes, revision=F("revision") + 1)
-
-
-def _check(photo: Photo, gesture: Gesture) -> None:
-    action, points = gesture.action, np.array(gesture.points)
-    if photo.batch.job == Job.VIDEO:
-        raise SeedscopeError("A video cannot be corrected.")
-    if action in ("neck", "tip") and photo.batch.job != Job.PANICLES:
-        raise SeedscopeError(f"Only a panicle has a {action}.")
-    if action in _POINTS and len(points) not in _POINTS[action]:
-        raise SeedscopeError(f"'{action}' takes {' or '.join(map(str, _POINTS[action]))} points.")
-    if action == "region" and len(points) in (1, 2):
-        raise SeedscopeError("A region needs three corners or more.")
-    if len(points) > 1 and np.ptp(points, axis=0).max() < _SHORTEST_PX:
-        raise SeedscopeError("That line is too short. Zoom out, and draw a longer one.")
-    if action in ("add", "neck", "tip") and photo.size_px:
-        middle = points.mean(axis=0)
-        if (middle < 0).any() or (middle > photo.size_px).any():
-            raise SeedscopeError("That lies outside the photo.")
-    if action == "scale" and gesture.mm < 1e-3:
-        raise SeedscopeError("Give the line's length in millimetres.")
-    if action == "label" and not gesture.label.strip():
-        raise SeedscopeError("Give a label.")
-
-
-def _resolve(photo: Photo, gesture: Gesture) -> Edit:
-    """The edit that a gesture means among the outlines as they are now."""
-    known = analysis.result_of(photo).outlines
-    points = np.array(gesture.points, float)
-    edit = Edit(gesture.action)
-    match gesture.action:
-        case "add":
-            return replace(edit, polygons=_rounded(_new_seed(photo, known, points).points))
-        case "region":
-            return replace(edit, polygons=_rounded(points[None]) if len(points) else [])
-        case "scale" | "neck" | "tip":
-            return replace(edit, points=_rounded(points), mm=gesture.mm)
-        case "split":
-            if not (rows := tracing.crossed_by(known, points)):
-                raise SeedscopeError("That line crosses no outline.")
-            edit = replace(edit, polygons=_rounded(tracing.split(known[rows], points).points))
-        case _:
-            if not (rows := rows_at(known, gesture.places)):
-                raise SeedscopeError("No seed is there. Somebody else may just have changed it.")
-    if gesture.action == "merge":
-        if len(rows) < 2:
-            raise SeedscopeError("Select two pieces or more to merge.")
-        edit = replace(edit, polygons=_rounded(tracing.merge(known[rows]).points))
-    return replace(edit, places=_rounded(places_of(known[rows])), label=gesture.label.strip())
-
-
-def _new_seed(photo: Photo, known: Outlines, points: np.ndarray) -> Outlines:
-    pixels = analysis.read_cached(photo).pixels
-    if len(points) == 2:
-        return tracing.from_ends(pixels, known, points)
-    if tracing.crossed_by(known, points[[0, 0]]):
-        raise SeedscopeError("That seed is counted already. For one under it, drag along it.")
-    return tracing.trace(pixels, known, points[0])
-
-
-def _rounded(values: np.ndarray) -> list:
-    return values.astype(float).round(2).tolist()

@@ -12,6 +12,9 @@ from seedscope.measure.edges import snap
 _WINDOW_PX = 160
 """Side of the resized window in which a seed is traced."""
 _LEAST_CONTRAST = 12
+"""Between a seed and its ground, in 8-bit Lab."""
+_OUTSIZED = 2.5
+"""Times the length of the long seeds. Beyond it, a click has found a stain, shadow or coin."""
 _SHADOW = 0.7
 """Lightness of the ground in a seed's shadow, which must not pass for part of the seed."""
 _MASK_PX = 400
@@ -26,7 +29,9 @@ def trace(pixels: np.ndarray, known: Outlines, click: np.ndarray) -> Outlines:
         zoom = _WINDOW_PX / (2 * reach)
         patch = _patch(pixels, known, click - reach, zoom)
         if patch is not None:
-            return snap(pixels, Outlines.from_polygons([patch / zoom + click - reach]))
+            seed = snap(pixels, Outlines.from_polygons([patch / zoom + click - reach]))
+            if not len(known) or not _is_outsized(seed, known):
+                return seed
     raise SeedscopeError("No seed stands out here. Drag from one of its ends to the other instead.")
 
 
@@ -36,7 +41,11 @@ def from_ends(pixels: np.ndarray, known: Outlines, ends: np.ndarray) -> Outlines
     slenderness = np.median(known.ellipses.width / known.ellipses.length) if len(known) else 0.5
     across = np.array([-along[1], along[0]]) * slenderness
     ellipse = ends.mean(axis=0) + unit_circle() @ np.array([along, across])
-    return snap(pixels, Outlines.from_polygons([ellipse]))
+    seed = snap(pixels, Outlines.from_polygons([ellipse]))
+    # A seed of a usual size may be faint or half covered, so there the person's word is enough.
+    if _is_outsized(seed, known) and _edge_contrast(pixels, seed) < _LEAST_CONTRAST:
+        raise SeedscopeError("No seed of that size stands out here. Drag along one seed alone.")
+    return seed
 
 
 def crossed_by(outlines: Outlines, ends: np.ndarray) -> list[int]:
@@ -76,6 +85,21 @@ def merge(pieces: Outlines) -> Outlines:
     if cv2.connectedComponents(closed)[0] > 2:
         raise SeedscopeError("These lie too far apart to be one seed.")
     return Outlines.from_polygons([_contour(closed) / zoom + origin])
+
+
+def _is_outsized(seed: Outlines, known: Outlines) -> bool:
+    """Whether it is far longer than nearly all the known seeds. With none known, any seed is."""
+    usual = np.quantile(known.ellipses.length, 0.95) if len(known) else 0
+    return bool(seed.ellipses.length[0] > _OUTSIZED * usual)
+
+
+def _edge_contrast(pixels: np.ndarray, seed: Outlines) -> float:
+    """How much the colour inside the outline differs from that round it, in 8-bit Lab."""
+    centre = seed.ellipses.centre[0]
+    rings = centre + np.array([0.7, 1.3])[:, None, None] * (seed.points[0] - centre)
+    x, y = np.clip(rings, 0, np.array(pixels.shape[1::-1]) - 1).astype(int).transpose(2, 0, 1)
+    inner, outer = cv2.cvtColor(pixels[y, x], cv2.COLOR_RGB2Lab).astype(float)
+    return float(np.linalg.norm(np.median(inner - outer, axis=0)))
 
 
 def _patch(

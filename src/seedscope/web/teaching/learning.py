@@ -6,10 +6,8 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from pathlib import PurePosixPath
 
 import numpy as np
-from django.db.models import Q, QuerySet
 
 from seedscope.batch.lots import typical_of_lot
 from seedscope.classify.labelling import local_scales
@@ -20,54 +18,42 @@ from seedscope.io.labels.export import add_photo, finish
 from seedscope.io.labels.formats import LabelFormat
 from seedscope.web.common.tasks import Report
 from seedscope.web.models import (
-    Job,
     Model,
-    Photo,
-    State,
 )
 from seedscope.web.photos import analysis
-from seedscope.web.photos.edits import ON_OBJECTS
+from seedscope.web.teaching.sources import Sources, find_sources
 
 _KIND_NAMES = ("seed", "broken", "impurity", "disc")
-_FEWEST_PHOTOS = 3
+_READING_SHARE = 0.8
+"""Of the time that teaching takes, the part spent on the photos."""
 
 
 def learn(model: Model, report: Report) -> None:
-    batches = model.project.batches.filter(pk__in=model.options["batches"]).exclude(job=Job.VIDEO)
-    photos = Photo.objects.filter(batch__in=batches, state=State.DONE).order_by("created")
+    """Write the model's file, and save its scores and what it learnt from."""
+    batches = list(model.source_batches())
+    sources = find_sources(batches, model.source, model.options.get("class_from", ""))
     model.folder.mkdir(parents=True, exist_ok=True)
     work = _teach if model.kind == Model.Kind.CLASSES else _fine_tune
+    outcome = work(model, sources, report)
+    outcome |= {"sources": sources.summary(), "notes": [*outcome["notes"], *sources.notes]}
     # PostgreSQL's JSON has no NaN.
-    outcome = json.loads(json.dumps(work(model, photos, report)), parse_constant=lambda _: None)
+    outcome = json.loads(json.dumps(outcome), parse_constant=lambda _: None)
     Model.objects.filter(pk=model.pk).update(report=outcome)
 
 
-def _teach(model: Model, photos: QuerySet, report: Report) -> dict:
-    by_sample, notes = model.options["by_sample"], []
-    if not by_sample:
-        photos = photos.filter(corrections__edit__action="label").distinct()
-    elif unnamed := sum(not _lot_of(photo) for photo in photos):
-        if unnamed == len(photos):
-            raise SeedscopeError(
-                "No photo says which lot it shows. Drop in a folder for each lot, or give each "
-                "photo its lot's name as its sample."
-            )
-        notes.append(f"Photos left out for having neither a sample nor a folder: {unnamed}.")
-    lesson = teach(_examples(photos, by_sample, report), model.path)
-    return asdict(replace(lesson, notes=[*lesson.notes, *notes]))
+def _teach(model: Model, sources: Sources, report: Report) -> dict:
+    return asdict(teach(_examples(sources, model.source == "samples", report), model.path))
 
 
-def _lot_of(photo: Photo) -> str:
-    return photo.sample or PurePosixPath(photo.name).parent.name
-
-
-def _examples(photos: QuerySet, by_sample: bool, report: Report) -> Iterator[Examples]:
+def _examples(sources: Sources, pure_lots: bool, report: Report) -> Iterator[Examples]:
     """Never a model's own predictions: only people's labels, and the names of pure lots."""
-    for done, photo in enumerate(photos):
+    group_of = {photo: name for name, photos in sources.groups.items() for photo in photos}
+    empty = []
+    for done, (photo, name) in enumerate(group_of.items()):
         picture, found = analysis.read(photo), analysis.found_in(photo)
         labelled = found.outlines.by_person
         outlines = found.outlines[labelled]
-        if by_sample and (name := _lot_of(photo)):
+        if pure_lots:
             lot = found.outlines[~labelled]
             lot = lot if photo.batch.settings.crops else typical_of_lot(picture, lot, name)
             named = replace(lot, label=np.full(len(lot), name, object))
@@ -75,35 +61,34 @@ def _examples(photos: QuerySet, by_sample: bool, report: Report) -> Iterator[Exa
         if len(outlines):
             scales = local_scales(replace(found, outlines=outlines))
             yield Examples(picture.pixels, outlines, outlines.label, scales)
-        report(0.8 * done / len(photos))
+        else:
+            empty.append(photo)
+        report(_READING_SHARE * done / len(group_of))
+    for name, photos in sources.groups.items():
+        photos[:] = [photo for photo in photos if photo not in empty]
+        if not photos:
+            raise SeedscopeError(f"No seed of “{name}” was found. Replace or delete its photos.")
+    sources.leave_out(empty, "as no seed was found in them")
 
 
-def _fine_tune(model: Model, photos: QuerySet, report: Report) -> dict:
-    # Whoever draws a scale or moves a neck has not vouched for the outlines.
-    corrected = Q(corrections__edit__action__in=ON_OBJECTS, corrections__undone=None)
-    photos = photos.filter(Q(reviewed=True) | corrected).distinct()
-    # The seeds outside a region have no outlines, and would be learned as background.
-    whole = [photo for photo in photos if not analysis.has_region(photo)]
-    if len(whole) < _FEWEST_PHOTOS:
-        raise SeedscopeError(
-            f"Fine-tuning needs {_FEWEST_PHOTOS} corrected or checked photos that are not limited "
-            f"to a region, and there are {len(whole)}."
-        )
+def _fine_tune(model: Model, sources: Sources, report: Report) -> dict:
+    from seedscope.train.finetune import fine_tune  # Needs the train extra.
+
+    [photos] = sources.groups.values()
     dataset = model.folder / "dataset"
     shutil.rmtree(dataset, ignore_errors=True)
-    for photo in whole:
+    for photo in photos:
         outlines = analysis.found_in(photo).outlines
         labels = [_KIND_NAMES[kind] for kind in outlines.kind]
         pixels = analysis.read(photo).pixels
         add_photo(dataset, LabelFormat.COCO, f"{photo.pk.hex}.jpg", pixels, outlines, labels)
         report(0)
     finish(dataset, LabelFormat.COCO)
-    from seedscope.train.finetune import fine_tune  # Needs the train extra.
-
     outcome = fine_tune(
         dataset, model.path, progress=lambda progress: report(progress.share), kinds_only=True
     )
     shutil.rmtree(dataset)
-    if left_out := len(photos) - len(whole):
-        outcome.notes.append(f"Photos left out for being limited to a region: {left_out}.")
-    return asdict(outcome)
+    text = json.dumps(asdict(outcome))
+    for photo in photos:  # The data set knows each photo by its id, and people by its name.
+        text = text.replace(f"{photo.pk.hex}.jpg", json.dumps(photo.name)[1:-1])
+    return json.loads(text)

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import RestrictedError
+from django.db.models import Q, QuerySet, RestrictedError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
+from django_tasks_db.models import DBTaskResult
 
 from seedscope.web.common.access import fetch, role_for
 from seedscope.web.common.files import send
+from seedscope.web.common.forms import create_once
 from seedscope.web.models import (
     Model,
     Project,
     Role,
     State,
 )
-from seedscope.web.teaching.form import ModelForm
+from seedscope.web.teaching.form import ModelForm, SourcesForm
 
 
 def models(request: HttpRequest, id: UUID) -> HttpResponse:
     project = fetch(request, Project, id, role_for(request))
-    can_train = find_spec("torch") is not None
-    form = ModelForm(project, can_train, request.POST or None)
+    if request.htmx:
+        form = SourcesForm(project, request.GET)
+        return render(request, "seedscope/teaching/preview.html", {"form": form})
+    form = ModelForm(project, request.POST or None)
     if form.is_valid():
-        return redirect(form.start(request.user))
+        return redirect(create_once(request, Model, partial(form.start, request.user)))
     context = {
         "project": project,
         "form": form,
-        "can_train": can_train,
         "models": project.models.select_related("author").order_by("-created"),
     }
     return render(request, "seedscope/teaching/models.html", context)
@@ -44,7 +47,13 @@ def model(request: HttpRequest, id: UUID) -> HttpResponse:
         return redirect(model)
     report = model.report
     confusion = zip(report.get("names", ()), report.get("confusion", ()), strict=True)
-    context = {"project": model.project, "model": model, "confusion": list(confusion)}
+    context = {
+        "project": model.project,
+        "model": model,
+        "confusion": list(confusion),
+        "started": DBTaskResult.objects.running().filter(args_kwargs__args=[str(id)]).exists(),
+        "used_by": _batches_using(model),
+    }
     return render(request, "seedscope/teaching/model.html", context)
 
 
@@ -61,6 +70,11 @@ def delete_model(request: HttpRequest, id: UUID) -> HttpResponse:
     try:
         model.delete()
     except RestrictedError:
-        messages.error(request, "A batch uses this model. Change that batch's settings first.")
+        names = ", ".join(batch.name for batch in _batches_using(model))
+        messages.error(request, f"A batch uses this model. First change the settings of: {names}.")
         return redirect("model", id)
     return redirect("models", model.project_id)
+
+
+def _batches_using(model: Model) -> QuerySet:
+    return model.project.batches.filter(Q(classes=model) | Q(detector=model)).order_by("created")

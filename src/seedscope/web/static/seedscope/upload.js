@@ -1,22 +1,54 @@
 // Send dropped and chosen files one a request, so that a bad file never holds up the rest.
 
-import { refusal } from "./api.js";
+import { UNREACHABLE, call, csrfToken, refusal } from "./api.js";
 
 const AT_ONCE = 3;
+const NAMES_A_CALL = 1000;
 const RETRY_WAITS_S = [1, 3, 8, 20];
 const CLUTTER = /(^|\/)(\.[^/]*|thumbs\.db|desktop\.ini)$/i;
 
 const drop = document.getElementById("drop");
-const queue = [];
+/** Files that wait their turn, files that wait for "Send again", and all since the last pause. */
+const [queue, held, round] = [[], [], []];
 let senders = 0;
-let round = [];
+let cancels = 0;
+
+const notify = (type) => document.body.dispatchEvent(new Event(type));
 
 function add(files) {
   const sample = document.getElementById("sample").value;
-  const items = files.filter(({ name }) => !CLUTTER.test(name)).map((item) => ({ ...item, sample }));
-  queue.push(...items);
-  round.push(...items);
+  start(files.filter(({ name }) => !CLUTTER.test(name)).map((item) => ({ ...item, sample })));
+}
+
+/** The server hears of the files first, and so can list any that never arrive. */
+async function start(items) {
+  const names = items.map(({ file, name, sample }) => ({ name, sample, size: file.size }));
+  const cancelsBefore = cancels;
+  try {
+    while (names.length) await call("POST", `${drop.dataset.url}/expected`, names.splice(0, NAMES_A_CALL));
+  } catch (error) {
+    return hold(items, error.message);
+  }
+  notify("changed");
+  if (cancels > cancelsBefore) return hold(items, "You cancelled.");
+  // The server has just listed the larger ones as refused.
+  for (const item of items.filter(({ file }) => file.size <= drop.dataset.maxMb * 1e6)) {
+    queue.push(Object.assign(item, { sent: 0, done: false }));
+    round.push(item);
+  }
   while (senders < AT_ONCE && queue.length) sendQueued();
+}
+
+function hold(items, reason) {
+  for (const item of items) held.push(item);
+  const note = document.getElementById("held");
+  note.hidden = !held.length;
+  note.firstChild.textContent = `${held.length} ${held.length > 1 ? "files were" : "file was"} not sent. ${reason}`;
+}
+
+function sendHeld() {
+  document.getElementById("held").hidden = true;
+  if (held.length) start(held.splice(0));
 }
 
 async function sendQueued() {
@@ -25,27 +57,23 @@ async function sendQueued() {
     showProgress();
     try {
       await sendWithRetries(item);
-      document.body.dispatchEvent(new Event("uploaded"));
     } catch (error) {
-      const line = document.createElement("li");
-      const named = error.message.includes(item.name);
-      line.textContent = named ? error.message : `${item.name}: ${error.message}`;
-      document.getElementById("refused").append(line);
+      // The server lists a file that it refuses (422). Any other fault may pass, or hit the rest too.
+      if (error.status !== 422) hold([item, ...(error.status === 413 ? [] : queue.splice(0))], error.message);
     }
     Object.assign(item, { sent: item.file.size, done: true });
+    notify("uploaded");
   }
   senders -= 1;
   if (!senders) {
-    round = [];
-    document.body.dispatchEvent(new Event("sent"));
+    round.length = 0;
+    notify("changed");
   }
   showProgress();
 }
 
 /** The server knows a file that it has already, so sending it again is safe. */
 async function sendWithRetries(item) {
-  const { maxMb } = drop.dataset;
-  if (item.file.size > maxMb * 1e6) throw new Error(`over this server's limit of ${maxMb} MB.`);
   for (const seconds of RETRY_WAITS_S) {
     try {
       return await send(item);
@@ -64,14 +92,14 @@ function send(item) {
   body.append("sample", item.sample);
   // Unlike fetch, this reports how much is sent.
   const request = new XMLHttpRequest();
-  request.open("POST", drop.dataset.url);
-  request.setRequestHeader("X-CSRFToken", document.body.dataset.csrf);
+  request.open("POST", `${drop.dataset.url}/photos`);
+  request.setRequestHeader("X-CSRFToken", csrfToken());
   request.upload.onprogress = (event) => {
     item.sent = event.loaded;
     showProgress();
   };
   return new Promise((resolve, reject) => {
-    request.onerror = () => reject(new Error("not sent, as the server cannot be reached."));
+    request.onerror = () => reject(new Error(UNREACHABLE));
     request.onload = () =>
       request.status < 300 ? resolve() : reject(refusal(request.status, request.responseText));
     request.send(body);
@@ -125,5 +153,12 @@ if (drop) {
     });
     add((await Promise.all(found)).flat());
   });
-  addEventListener("beforeunload", (event) => senders && event.preventDefault());
+  addEventListener("click", ({ target }) => {
+    if (target.matches("#held button, #continue")) sendHeld();
+    if (target.matches("#cancel")) {
+      cancels += 1;
+      hold(queue.splice(0), "You cancelled.");
+    }
+  });
+  addEventListener("beforeunload", (event) => (senders || held.length) && event.preventDefault());
 }

@@ -1,6 +1,7 @@
 // The review page: load the result, join the views to it, and send corrections in their order.
 
 import { call } from "../api.js";
+import { clearProblem, showProblem } from "../banner.js";
 import { byId } from "./dom.js";
 import { listen } from "./gestures.js";
 import { Histogram } from "./histogram.js";
@@ -11,6 +12,7 @@ import { enableCommands, enableTools } from "./tools.js";
 import { Viewer } from "./viewer.js";
 
 const OTHERS_EDITS_MS = 4000;
+const TYPING_PAUSE_MS = 600;
 
 const page = byId("review");
 const { url, user } = page.dataset;
@@ -23,7 +25,7 @@ let requests = Promise.resolve();
 let pending = 0;
 
 function say(text, failed = false) {
-  const line = byId("hint") ?? byId("messages");
+  const line = byId("hint");
   line.textContent = text;
   line.classList.toggle("failed", failed);
 }
@@ -40,7 +42,7 @@ function inTurn(request) {
 
 function show(result) {
   if (result.photo.state === "done") seeds.load(result);
-  else location.reload();
+  else location.reload(); // The batch's scale has changed, and the photo waits for its new result.
 }
 
 function correct(gesture) {
@@ -126,9 +128,10 @@ function showAbout(photo) {
 }
 
 async function saveField(field) {
+  if (!isUnsaved(field)) return;
   const { name, value } = field;
   const earlier = name === "notes" ? { earlier_notes: field.defaultValue } : {};
-  const photo = await call("PATCH", url, { [name]: value, ...earlier });
+  const photo = await call("PATCH", url, { [name]: value, ...earlier }, { keepalive: true });
   field.defaultValue = value;
   showAbout(photo);
   say("Saved.");
@@ -136,9 +139,15 @@ async function saveField(field) {
 
 async function lookForOthersEdits() {
   if (document.hidden || pending || !seeds.result) return;
-  const photo = await call("GET", url).catch(() => seeds.result.photo);
-  if (photo.state !== "done") location.reload();
-  else if (photo.revision > seeds.result.photo.revision) inTurn(load);
+  try {
+    const photo = await call("GET", url);
+    clearProblem();
+    if (isUnsaved(byId("notes"))) await inTurn(() => saveField(byId("notes")));
+    if (photo.state !== "done") location.reload();
+    else if (photo.revision > seeds.result.photo.revision) inTurn(load);
+  } catch (error) {
+    showProblem(error.message);
+  }
 }
 
 const load = async () => show(await call("GET", `${url}/result?outlines=true`));
@@ -157,6 +166,13 @@ seeds.on("load", () => {
 });
 byId("about").onsubmit = (event) => event.preventDefault();
 byId("about").onchange = ({ target }) => inTurn(() => saveField(target));
+let typing;
+byId("notes").oninput = ({ target }) => {
+  clearTimeout(typing);
+  typing = setTimeout(() => inTurn(() => saveField(target)), TYPING_PAUSE_MS);
+};
+// A phone closes or drops a hidden page without asking.
+document.addEventListener("visibilitychange", () => about.forEach((field) => inTurn(() => saveField(field))));
 addEventListener("beforeunload", (event) => {
   if ((pending && seeds.result) || about.some(isUnsaved)) event.preventDefault();
 });

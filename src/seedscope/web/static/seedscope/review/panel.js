@@ -8,6 +8,7 @@ export function showResult({ headline, photo, tables, titles }) {
   const total = ([title, value]) => element("div", {}, element("dt", {}, title), element("dd", {}, figure(value)));
   byId("totals").replaceChildren(...Object.entries(headline).map(total));
 
+  byId("own-scale").hidden = !photo.own_scale;
   const notes = [["warning", photo.message], ["error", photo.summary.alerts]].filter(([, text]) => text);
   byId("messages").replaceChildren(...notes.map(([kind, text]) => element("p", { className: `note ${kind}` }, text)));
 

@@ -50,6 +50,13 @@ export class Seeds extends EventTarget {
     return under.sort((a, b) => this.place(a)[2] - this.place(b)[2])[0] ?? -1;
   }
 
+  /** The seed in which a line runs longest, or -1. */
+  crossedBy([[x0, y0], [x1, y1]]) {
+    const steps = Array.from({ length: 51 }, (_, i) => this.at(x0 + ((x1 - x0) * i) / 50, y0 + ((y1 - y0) * i) / 50));
+    const length = (row) => (row < 0 ? 0 : steps.filter((other) => other === row).length);
+    return steps.reduce((longest, row) => (length(row) > length(longest) ? row : longest));
+  }
+
   within(polygon) {
     const flat = polygon.flat();
     return this.rows.filter((row) => holds(flat, ...this.place(row)));

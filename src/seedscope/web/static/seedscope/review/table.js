@@ -32,7 +32,7 @@ export class SeedTable {
 
   #arrange() {
     const { table, unit, rows, result } = this.seeds;
-    const first = ["seed", "doubt", `length_${unit}`, `width_${unit}`, "label", "class", "grade"];
+    const first = ["track", "seed", "doubt", `length_${unit}`, `width_${unit}`, "label", "class", "grade"];
     first.push(unit === "mm" ? "area_mm2" : "area_px", "aspect_ratio", "roundness", "flags");
     const filled = (name) => table[name]?.some((value) => value !== null && value !== "");
     this.columns = [...new Set([...first, ...Object.keys(table)])].filter(filled);

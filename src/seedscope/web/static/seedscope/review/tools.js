@@ -23,11 +23,21 @@ export function enableTools(seeds, correct, say) {
       draws: "line",
       drawn: (points) => correct({ action: "add", points }),
     },
-    split: { draws: "line", drawn: (points) => correct({ action: "split", points }) },
+    split: {
+      draws: "line",
+      drawn(points) {
+        // Named, so that a half which somebody else has just made is not cut again.
+        const row = seeds.crossedBy(points);
+        if (row < 0) say("That line crosses no outline.", true);
+        else correct({ action: "split", points, places: [seeds.place(row)] });
+      },
+    },
     region: {
-      click: () => correct({ action: "region" }),
       draws: "loop",
-      drawn: (points) => correct({ action: "region", points: thinned(points) }),
+      drawn(points) {
+        if (isLoop(points)) correct({ action: "region", points: thinned(points) });
+        else say("Draw right round the part that counts, back to where you began.", true);
+      },
     },
     scale: {
       draws: "line",
@@ -58,6 +68,8 @@ export function enableTools(seeds, correct, say) {
 export function enableCommands(seeds, correct) {
   const places = () => [...seeds.selected].map((row) => seeds.place(row));
   seeds.on("select", () => (byId("merge").disabled = seeds.selected.size < 2));
+  seeds.on("load", () => (byId("lift").hidden = !seeds.result.marks.some((mark) => mark.text === "region")));
+  byId("lift").onclick = () => correct({ action: "region" });
   byId("delete").onclick = () => correct({ action: "delete", places: places() });
   byId("merge").onclick = () => correct({ action: "merge", places: places() });
   byId("label").onclick = async () => {
@@ -84,6 +96,12 @@ function ask(dialog) {
   return new Promise((resolve) => {
     dialog.onclose = () => resolve(dialog.returnValue === "ok" ? form.elements : null);
   });
+}
+
+/** Unlike a swipe, a loop ends well short of its farthest point from the start. */
+function isLoop(points) {
+  const fromStart = points.map(([x, y]) => Math.hypot(x - points[0][0], y - points[0][1]));
+  return fromStart.at(-1) < 0.75 * Math.max(...fromStart);
 }
 
 const adds = (event) => event.shiftKey || event.ctrlKey || event.metaKey;

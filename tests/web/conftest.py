@@ -27,6 +27,7 @@ from django.conf import settings as django_settings
 from PIL import Image
 
 import seedscope
+from seedscope.calibrate.scale import Scale
 from seedscope.core.result import Found
 from seedscope.simulate.samples import render_sample
 from seedscope.web.environment import start_django
@@ -162,8 +163,11 @@ def finds(monkeypatch):
     """Set what the detector finds, so that a test of corrections does not hang on its weights."""
 
     def set_outlines(outlines, **fields):
-        found = Found(outlines, **fields)
-        monkeypatch.setattr("seedscope.web.photos.analysis.find", lambda *_, **__: found)
+        def find(photo, settings, **_):
+            scale = settings.mm_per_px and Scale.uniform(settings.mm_per_px)
+            return Found(outlines, **{"scale": scale} | fields)
+
+        monkeypatch.setattr("seedscope.web.photos.analysis.find", find)
 
     return set_outlines
 

@@ -18,7 +18,7 @@ from PIL import Image
 
 from seedscope.core.messages import Message
 from seedscope.detect.loading import SHIPPED_MODEL
-from seedscope.web.common.wording import without_folders
+from seedscope.web.common.wording import for_browser
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
 from seedscope.web.photos import analysis
 from seedscope.web.server import sweep
@@ -80,12 +80,12 @@ def test_a_warning_names_the_photo_and_not_its_place(lab, scene, finds):
 
 def test_messages_lose_every_kind_of_server_folder(settings, tmp_path):
     settings.DATA = tmp_path / "lab data"
-    assert without_folders(f"No {settings.DATA}/projects/1/.a.onnx.2/new.onnx.") == "No new.onnx."
-    assert without_folders(f"{SHIPPED_MODEL} is damaged.") == "detector.onnx is damaged."
-    assert "lab data" not in without_folders(f"{settings.DATA} is full.")
-    assert without_folders("day 1/tmp/a.png is empty.") == "day 1/tmp/a.png is empty."
+    assert for_browser(f"No {settings.DATA}/projects/1/.a.onnx.2/new.onnx.") == "No new.onnx."
+    assert for_browser(f"{SHIPPED_MODEL} is damaged.") == "detector.onnx is damaged."
+    assert "lab data" not in for_browser(f"{settings.DATA} is full.")
+    assert for_browser("day 1/tmp/a.png is empty.") == "day 1/tmp/a.png is empty."
     settings.DATA = Path("C:\\lab\\data")
-    assert without_folders(repr("C:\\lab\\data\\projects\\1\\a.csv")) == "'a.csv'"
+    assert for_browser(repr("C:\\lab\\data\\projects\\1\\a.csv")) == "'a.csv'"
 
 
 def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(lab, scene, finds, read_csv):
@@ -277,7 +277,9 @@ def test_a_sample_sheet_names_weighs_and_groups_the_photos(lab, scene, finds, re
 @pytest.mark.parametrize("kind", ["samples", "rules", "recipe", "profile", "camera"])
 def test_a_bad_attachment_is_refused_by_name_and_changes_nothing(lab, analysed, settings, kind):
     file = SimpleUploadedFile("mine.csv", b"image\na.jpg\na.jpg\n")
-    page = lab.analyst.post(f"/batches/{analysed.batch}/settings/", FORM | {kind: file})
+    job = {"recipe": "mix", "profile": "panicles"}.get(kind, "seeds")
+    form = FORM | {"job": job, "classes": "rice-varieties", kind: file}
+    page = lab.analyst.post(f"/batches/{analysed.batch}/settings/", form)
     [message] = page.context["form"].errors[kind]
     assert "mine.csv" in message
     assert str(settings.DATA) not in message

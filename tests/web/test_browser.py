@@ -217,11 +217,13 @@ def test_every_form_goes_through_with_its_defaults(page, server):
     page.locator("[name=batches]").first.check()
     expect(page.locator("#preview")).to_contain_text("has no analysed photo")
     page.goto(f"{project}members/")
+    posted = []
+    page.on("request", lambda sent: sent.method == "POST" and posted.append(sent.url))
     page.get_by_label("Role of ana").press("ArrowUp")
     page.get_by_role("button", name="Make a link").click()
     expect(page.locator("#secret")).to_be_visible()
     page.reload()
-    assert (page.get_by_text("Open invitation").count(), page.locator(".error").count()) == (1, 0)
+    assert (page.get_by_text("Open invitation").count(), posted) == (1, [f"{project}members/"])
 
 
 @pytest.mark.parametrize("page", [0], indirect=True, ids=["no worker"])

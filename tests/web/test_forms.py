@@ -48,7 +48,7 @@ def test_the_form_and_the_api_offer_each_job_its_options_and_no_others(lab, job)
         ("seeds", ["--weight-g", 0.5, "--moisture", 0], {"weight_g": 0.5, "moisture": 0}),
         ("seeds", ["--standard-moisture", 0], {"standard_moisture": 0}),
         ("mix", ["--crops"], {"crops": True}),
-        ("grade", ["--crops", "--no-milled"], {"crops": True, "milled": False}),
+        ("grade", ["--crops", "--not-milled"], {"crops": True, "milled": False}),
         ("seeds", ["--region", "0,0,0.5,1"], {"region": "0,0,0.5,1"}),
     ],
 )
@@ -71,9 +71,9 @@ def test_a_wrong_value_is_explained_beside_its_field_in_the_pages_words(lab):
         new_batch(lab, scale="dpi", dpi=0, moisture=0.14, classes="0" * 32).context["form"].errors
     )
     assert errors == {
-        "dpi": ["This must be a number above 0, not 0."],
-        "moisture": ["This must be a percentage such as 14, not 0.14."],
-        "classes": ["This is not on offer, or has been deleted. Choose another."],
+        "dpi": ["This must be a number above 0."],
+        "moisture": ["This must be a percentage such as 14."],
+        "classes": ["This is not a valid choice. It may have been deleted."],
     }
 
 

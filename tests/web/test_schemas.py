@@ -71,7 +71,7 @@ def test_a_restored_folder_of_each_schema_can_be_read_corrected_and_exported(ser
     assert all(5 < float(seed["length_mm"]) < 8 for seed in seeds)
 
 
-def test_tasks_that_the_first_release_queued_are_done(server):
+def test_tasks_that_the_first_release_queued_are_done_and_its_corrections_hold(server):
     """The folder holds a task of each kind: a new photo, a batch's run, an export and a model."""
     shutil.unpack_archive(STORED / "unfinished" / "0001_initial.zip", server.data)
 
@@ -84,6 +84,16 @@ def test_tasks_that_the_first_release_queued_are_done(server):
     server.start("--workers", 1)
     server.wait_for(lambda: "waiting" not in states(), "the queue to empty")
     assert states() == ["done"] * 6
+
+    # Of its graded photos, the first gave its scale to the batch, and the second has its own.
+    client = server.sign_in()
+    [project] = client.get("/api/projects").json()
+    batch = client.get(f"/api/projects/{project['id']}/batches").json()["items"][0]["id"]
+    photos = client.get(f"/api/batches/{batch}/photos").json()["items"]
+    assert [photo["own_scale"] for photo in photos] == [False, True]
+    result = client.post(f"/api/photos/{photos[0]['id']}/corrections", json={"action": "region"})
+    seeds = result.json()["tables"]["seeds"]
+    assert (seeds["label"].count("broken"), seeds["class"].count("durum")) == (3, 3)
 
 
 def test_a_database_from_a_newer_release_is_refused(server):

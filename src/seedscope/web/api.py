@@ -16,7 +16,7 @@ import seedscope
 from seedscope.core.errors import SeedscopeError
 from seedscope.web.batches import api as batches
 from seedscope.web.batches.uploads import NotStored, TooLarge
-from seedscope.web.common.wording import without_folders
+from seedscope.web.common.wording import for_browser
 from seedscope.web.exports import api as exports
 from seedscope.web.models import Token
 from seedscope.web.photos.analysis import NoResult
@@ -65,7 +65,7 @@ for _feature in (projects, batches, review, exports):
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
     status = _STATUS.get(type(error), 422)
-    detail = _NOT_FOUND if status == 404 else without_folders(error)
+    detail = _NOT_FOUND if status == 404 else for_browser(error)
     return api.create_response(request, {"detail": detail}, status=status)
 
 

@@ -16,7 +16,9 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.urls import reverse
 from django.utils import timezone
 
+from seedscope.core.job import Job
 from seedscope.core.settings import Settings
+from seedscope.jobs import JOBS
 
 USER = settings.AUTH_USER_MODEL
 DOUBTFUL_FIRST = ("reviewed", "-doubt", "name")
@@ -30,14 +32,6 @@ class Role(models.IntegerChoices):
     VIEWER = 1
     ANALYST = 2
     OWNER = 3
-
-
-class Job(models.TextChoices):
-    SEEDS = "seeds", "Count and measure"
-    MIX = "mix", "Seed mix"
-    GRADE = "grade", "Grade grain"
-    PANICLES = "panicles", "Rice panicles"
-    VIDEO = "video", "Video"
 
 
 class State(models.TextChoices):
@@ -185,7 +179,7 @@ class Batch(RecordWithFiles):
     project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
     author = models.ForeignKey(USER, models.PROTECT, related_name="+")
     name = models.CharField(max_length=120)
-    job = models.CharField(max_length=10, choices=Job, default=Job.SEEDS)
+    job = models.CharField(max_length=40, default="seeds")
     options = models.JSONField(default=dict)
     """Fields of Settings that are plain values."""
     files = models.JSONField(default=dict)
@@ -199,6 +193,11 @@ class Batch(RecordWithFiles):
     @property
     def folder(self) -> Path:
         return _folder(self.project_id, self.pk)
+
+    @property
+    def definition(self) -> Job:
+        """The record of its job."""
+        return JOBS[self.job]
 
     @property
     def settings(self) -> Settings:

@@ -7,37 +7,47 @@ from uuid import UUID
 from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
+from pydantic import create_model
 
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.options import Option
+from seedscope.jobs import JOBS
 from seedscope.web.batches import uploads
-from seedscope.web.batches.form import SCALES, BatchForm
+from seedscope.web.batches.fields import FILES, FURTHER, SCALES, api_type
+from seedscope.web.batches.form import BatchForm
 from seedscope.web.common.access import fetch
 from seedscope.web.common.api import TEXT, valid
-from seedscope.web.models import Batch, Job, Project, Role, State, Upload
+from seedscope.web.models import Batch, Project, Role, State, Upload
 from seedscope.web.photos import tasks
 from seedscope.web.photos.schemas import PhotoOut
 
 router = Router(tags=["Batches"])
 
 
-class BatchIn(Schema, extra="forbid"):
-    """Give one scale at most."""
+def _fields(options: dict[str, Option]) -> dict[str, Any]:
+    return {n: (api_type(o), Field(None, description=o.help)) for n, o in options.items()}
 
-    name: str
-    job: Job = Job("seeds")
-    disc_mm: float | None = None
-    dpi: float | Literal["file"] | None = None
-    mm_per_px: float | None = None
-    sheet: bool = False
-    classes: str = Field("", description="The id of accepted classes, or a shipped model's name.")
-    detector: str = Field("", description="The id of an accepted detector.")
-    options: dict[str, float | bool | str] = Field({}, description="As under More options.")
+
+_PLAIN = {name: option for name, option in FURTHER.items() if name not in FILES}
+# Other names are let through, to be refused below in the same words as another job's option.
+BatchOptions = create_model("BatchOptions", __config__={"extra": "allow"}, **_fields(_PLAIN))
+BatchIn: Any = create_model(  # type: ignore[call-overload]
+    "BatchIn",
+    __config__={"extra": "forbid"},
+    __doc__="Give one scale at most.",
+    name=(str, ...),
+    job=(Literal[*JOBS], "seeds"),
+    **_fields(SCALES),
+    classes=(str, Field("", description="The id of accepted classes, or a shipped model's name.")),
+    detector=(str, Field("", description="The id of an accepted detector.")),
+    options=(BatchOptions, BatchOptions()),
+)
 
 
 class BatchOut(Schema):
     id: UUID
     name: str
-    job: Job
+    job: str
     created: datetime
     options: dict[str, Any]
     tally: dict[str, int] = Field(description="The batch is finished when `waiting` is 0.")
@@ -63,15 +73,14 @@ def list_batches(request: HttpRequest, id: UUID) -> Any:
 @router.post("/projects/{uuid:id}/batches", response={201: BatchOut})
 def make_batch(request: HttpRequest, id: UUID, body: BatchIn) -> Any:
     batch = Batch(project=fetch(request, Project, id, Role.ANALYST), author=request.user)
-    data = body.options | body.dict(exclude={"options"})
+    options, data = body.options.model_dump(exclude_none=True), body.model_dump(exclude={"options"})
+    if unknown := options.keys() - _PLAIN.keys():
+        raise SeedscopeError(f"The {body.job} job has no option {', '.join(sorted(unknown))}.")
     scales = [name for name in SCALES if data[name] is not None and data[name] is not False]
     if len(scales) > 1:
         raise SeedscopeError(f"Give one scale only, not {' and '.join(scales)}.")
-    data["scale"] = "file" if body.dpi == "file" else next(iter(scales), "none")
-    form = BatchForm(batch, data | ({"dpi": None} if body.dpi == "file" else {}))
-    if unknown := [name for name in body.options if not form.takes(name)]:
-        raise SeedscopeError(f"The {body.job} job has no option {', '.join(unknown)}.")
-    return Status(201, valid(form).save())
+    data["scale"] = next(iter(scales), "none")
+    return Status(201, valid(BatchForm(batch, data | options)).save())
 
 
 @router.get("/batches/{uuid:id}", response=BatchOut)

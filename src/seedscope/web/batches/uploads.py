@@ -20,7 +20,6 @@ from seedscope.io.video import VIDEO_SUFFIXES
 from seedscope.web.common.files import safe_name
 from seedscope.web.models import (
     Batch,
-    Job,
     Photo,
     State,
     Upload,
@@ -40,7 +39,7 @@ class NotStored(SeedscopeError):
 
 
 def suffixes(batch: Batch) -> list[str]:
-    return sorted(VIDEO_SUFFIXES if batch.job == Job.VIDEO else PHOTO_SUFFIXES)
+    return sorted(VIDEO_SUFFIXES if batch.definition.video else PHOTO_SUFFIXES)
 
 
 def expect(batch: Batch, uploads: list[Upload]) -> None:
@@ -63,7 +62,7 @@ def receive(batch: Batch, file: UploadedFile, name: str, sample: str) -> tuple[l
 
     def record(outcome: Any, message: str) -> None:
         fields = {"sample": sample, "outcome": outcome, "message": message}
-        batch.uploads.update_or_create(fields, name=name[:_NAME_LENGTH], size=file.size)
+        batch.uploads.update_or_create(name=name[:_NAME_LENGTH], size=file.size, defaults=fields)
 
     try:
         photos, notice = _store(batch, file, _checked_path(batch, name, file.size), sample)

@@ -24,7 +24,7 @@ class Attachment(forms.FileField):
     """A small file that goes with a batch or an export."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, max_length=100, **options)
+        super().__init__(max_length=100, **options | {"required": False})
         self.widget.attrs["hx-preserve"] = True
 
     def validate(self, file: UploadedFile | None) -> None:

@@ -18,6 +18,11 @@ from django.utils.crypto import salted_hmac
 
 from seedscope.web.models import Record, Secret
 
+NOT_ON_OFFER = dict.fromkeys(
+    ["invalid_choice", "invalid_pk_value"],
+    "This is not a valid choice. It may have been deleted.",
+)
+"""Error messages for a choice of records. Django's own would show the record's id."""
 _Record = TypeVar("_Record", bound=Record)
 
 

@@ -12,7 +12,7 @@ from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from seedscope.core.errors import SeedscopeError
-from seedscope.web.common.wording import without_folders
+from seedscope.web.common.wording import for_browser
 from seedscope.web.models import (
     NO_FIGURES,
     Photo,
@@ -66,7 +66,7 @@ def perform(work: Callable[[Any, Report], None], waiting: QuerySet) -> None:
     except DatabaseError:
         raise  # The sweep tries again.
     except SeedscopeError as error:
-        _fail(waiting, without_folders(error))
+        _fail(waiting, for_browser(error))
     except OSError as error:
         log.exception("%r failed", record)
         _fail(waiting, f"The server could not read or write a file: {error.strerror}.")

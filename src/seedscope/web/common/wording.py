@@ -12,51 +12,56 @@ from django import template
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 
-from seedscope.web.models import Batch, Job, Photo, Role
+from seedscope.core.job import Job
+from seedscope.core.options import SCALE
+from seedscope.core.settings import OPTIONS
+from seedscope.jobs import JOBS
+from seedscope.web.models import Batch, Photo, Role
 
 register = template.Library()
 
-_UNITS = {"mm": "mm", "mm2": "mm²", "px": "px", "percent": "%", "deg": "°", "g": "g", "s": "s"}
-_TITLES = {
-    "count": "Seeds",
-    "seed": "No.",
-    "mm_per_px": "Scale, mm per px",
-    "tsw_g": "1000 seeds, g",
-    "broken_percent_count": "Broken, %",
-    "broken_percent_area": "Broken by area, %",
-    "impurity_percent_count": "Impurities, %",
-    "impurity_percent_area": "Impurities by area, %",
+SCALE_NAMES = {
+    **{name: option.title for name, option in OPTIONS.items() if option.panel == SCALE},
+    "disc_mm": "A coin or disc in view",
+    "dpi": "A scanner's DPI",
+    "mm_per_px": "A known scale",
+    "file": "Each scan's own DPI tag",
+    "none": "Pixels, or a line that I draw",
 }
-_HEADLINES = {
-    Job.GRADE: ("count", "broken_percent_count", "impurity_percent_count", "grade"),
-    Job.PANICLES: ("grains_visible", "grains_estimated", "panicle_length_{}", "maturity"),
+"""The choices of scale: the options' titles, but for those that are the title of a number."""
+_FIELDS = {option.flag: option.title for option in OPTIONS.values()} | {
+    "--dpi file": SCALE_NAMES["file"],
+    "--samples": "Sample sheet",
+    "--by": "Summarise by",
+    "--trait-ids": "Your database's variables",
 }
-_SIZES = ("count", "mean_length_{}", "mean_width_{}", "tsw_g", "purity_percent")
+_FLAG = re.compile(r"(?<!\S)--(?:dpi file|[a-z][a-z-]*)")
 _MOST_SHARES = 4
 _PACKAGE = Path(__file__).resolve().parents[2]
 _SLASH = r"[/\\]+"
 
 
-def title(column: str) -> str:
-    """mean_length_mm is "Mean length, mm"."""
-    *words, last = column.replace("sd_", "SD_of_").split("_")
-    text = f"{' '.join(words)}, {_UNITS[last]}" if words and last in _UNITS else None
-    text = _TITLES.get(column) or text or " ".join([*words, last])
-    return text[:1].upper() + text[1:]
+def title(name: str, *jobs: Job) -> str:
+    """A column's title, as one of these jobs declares it, or any job."""
+    found = (
+        job.column(table, name) for job in jobs or JOBS.values() for table in job.hooks.columns
+    )
+    return next((column.title(name) for column in found if column), name)
 
 
-def main_figures(job: str, summary: dict[str, Any]) -> dict[str, Any]:
-    unit = "mm" if "mm_per_px" in summary else "px"
-    columns = [column.format(unit) for column in _HEADLINES.get(Job(job), _SIZES)]
-    if job == Job.MIX:
-        shares = [column for column in summary if column.startswith("percent_")]
-        largest = sorted(shares, key=summary.__getitem__, reverse=True)[:_MOST_SHARES]
-        named = {f"{c.removeprefix('percent_')}, %": summary[c] for c in largest if summary[c]}
-        return {title("count"): summary["count"], **named}
-    figures = {title(column): summary[column] for column in columns if column in summary}
-    if "Grains estimated" in figures:
-        figures[f"Estimate ({summary['estimate_basis']})"] = figures.pop("Grains estimated")
-    return figures or {title("count"): summary.get("count", 0)}
+def main_figures(job: Job, summary: dict[str, Any]) -> dict[str, Any]:
+    """The job's headline by title: in pixels where there is no scale, and the largest shares."""
+    names = []
+    for wanted in job.headline:
+        wanted = wanted if wanted in summary else wanted.replace("_mm", "_px")
+        found = [name for name in summary if re.fullmatch(wanted.format(".+"), name)]
+        largest = sorted(found, key=summary.__getitem__, reverse=True)[:_MOST_SHARES]
+        names += [name for name in largest if name == wanted or summary[name]]
+    figures = {title(name, job): summary[name] for name in names}
+    if "grains_estimated" in names:
+        estimate = figures.pop(title("grains_estimated", job))
+        figures[f"Estimate ({summary['estimate_basis']})"] = estimate
+    return figures or {title("count", job): summary.get("count", 0)}
 
 
 def describe_edit(edit: dict[str, Any]) -> str:
@@ -75,8 +80,15 @@ def describe_edit(edit: dict[str, Any]) -> str:
     }[edit["action"]]
 
 
-def without_folders(message: Exception | str) -> str:
-    """A message of the core's, in which files go by name and not by their place on the server."""
+def for_browser(message: Exception | str) -> str:
+    """A message of the core's, with fields in place of flags, and files without their folders."""
+    first, *advice = re.split(r"(?<=\.) ", _without_folders(str(message)))
+    # Advice that only the command line can follow is left out.
+    kept = " ".join([first, *(s for s in advice if set(_FLAG.findall(s)) <= _FIELDS.keys())])
+    return _FLAG.sub(lambda flag: f"“{_FIELDS[flag[0]]}”" if flag[0] in _FIELDS else flag[0], kept)
+
+
+def _without_folders(message: str) -> str:
     projects = settings.DATA / "projects"  # It may be a link to another disk.
     places = (settings.DATA, projects.resolve(), _PACKAGE, Path(tempfile.gettempdir()))
     # Libraries quote a path, which doubles its backslashes.
@@ -85,7 +97,7 @@ def without_folders(message: Exception | str) -> str:
         for place in sorted(places, key=lambda place: -len(str(place)))
     )
     folders = rf"(?<!\w)(?:{'|'.join(roots)})(?:(?:{_SLASH}[\w.-]+)*{_SLASH}|(?!\w))"
-    return re.sub(folders, "", str(message))
+    return re.sub(folders, "", message)
 
 
 @register.filter
@@ -106,34 +118,21 @@ def role(value: int) -> str:
 
 
 @register.filter
-def noun(batch: Batch) -> str:
-    return "video" if batch.job == Job.VIDEO else "photo"
-
-
-@register.filter
 def headline(photo: Photo) -> str:
-    """The one figure that follows the count on a photo's card."""
-    for column, wording in (
-        ("broken_percent_count", " · {:.1f}% broken"),
-        ("panicle_length_mm", " · {:.0f} mm long"),
-        ("mean_length_mm", " · {:.2f}\u00a0mm"),
-    ):
-        if column in photo.summary:
-            return wording.format(photo.summary[column])
+    """For a photo's card: the first of its main figures that has a unit."""
+    figures = main_figures(photo.batch.definition, photo.summary)
+    for name, value in figures.items():
+        words, _, unit = name.rpartition(", ")
+        if words:
+            return f"{words} {figure(value)}\u00a0{unit}"
     return ""
 
 
 @register.filter
 def scale(batch: Batch) -> str:
-    match batch.options:
-        case {"disc_mm": mm}:
-            return f"{mm:g} mm coin or disc"
-        case {"dpi": "file"}:
-            return "DPI from each file"
-        case {"dpi": dpi}:
-            return f"{dpi:g} dpi"
-        case {"mm_per_px": mm}:
-            return f"{mm:.4g} mm per pixel"
-        case {"sheet": True}:
-            return "printed sheet"
-    return "sizes in pixels until a scale is drawn"
+    for name in batch.options.keys() & SCALE_NAMES:
+        value, text = batch.options[name], OPTIONS[name].title
+        if value is True or isinstance(value, str):
+            return SCALE_NAMES.get(str(value), text)
+        return f"{text}: {' by '.join(map(figure, value if isinstance(value, list) else [value]))}"
+    return "Sizes in pixels until a scale is drawn"

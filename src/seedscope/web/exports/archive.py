@@ -28,7 +28,6 @@ from seedscope.web.models import (
     Batch,
     Correction,
     Export,
-    Job,
     Photo,
     State,
 )
@@ -51,7 +50,7 @@ def write(export: Export, report: Report) -> None:
                 folder.samples.check_names(photo.name for photo in photos)
             for done, photo in enumerate(photos):
                 folder.add(_record(photo, outputs))
-                if batch.job == Job.VIDEO and photo.state == State.DONE:
+                if batch.definition.video and photo.state == State.DONE:
                     _add_video_files(
                         photo, out, outputs, lambda _, done=done: report(done / len(photos))
                     )
@@ -118,7 +117,7 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
         "notes": photo.notes,
     }
     result = replace(result, summary=result.summary | review)
-    if photo.batch.job == Job.VIDEO:
+    if photo.batch.definition.video:
         return make_record(photo.name, None, result, outputs)
     pictures = outputs.overlays or outputs.labels or Format.CROPS in outputs.exports
     return make_record(

@@ -16,7 +16,6 @@ from seedscope.web.exports import tasks
 from seedscope.web.models import (
     Batch,
     Export,
-    Job,
     State,
 )
 
@@ -54,7 +53,7 @@ class ExportForm(forms.Form):
         super().__init__(*data)
         self.batch = batch
         missing = set() if find_spec("pyarrow") else {"parquet"}
-        if batch.job == Job.VIDEO:
+        if batch.definition.video:
             missing.add("crops")
             self.fields["overlays"].label = "Videos with outlines"
         self.fields["formats"].choices = {k: v for k, v in _FORMATS.items() if k not in missing}

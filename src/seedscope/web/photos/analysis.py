@@ -24,18 +24,16 @@ from seedscope.core.result import Found, Result
 from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
 from seedscope.io import photos as images
-from seedscope.jobs import JOBS
 from seedscope.jobs.pipeline import describe, find
 from seedscope.measure.sampling import shrink
 from seedscope.results.overlay import encode
 from seedscope.results.samples import load_samples
 from seedscope.web.common.tasks import Report
-from seedscope.web.common.wording import without_folders
+from seedscope.web.common.wording import for_browser
 from seedscope.web.models import (
     Analysis,
     Batch,
     Correction,
-    Job,
     Photo,
     State,
 )
@@ -67,7 +65,7 @@ def engine_of(batch: Batch) -> str:
 def analyse(photo: Photo, report: Report) -> None:
     """The worker's part: find the objects, and apply the corrections that earlier runs got."""
     try:
-        (_analyse_video if photo.batch.job == Job.VIDEO else _analyse_photo)(photo, report)
+        (_analyse_video if photo.batch.definition.video else _analyse_photo)(photo, report)
     except SeedscopeError as error:
         raise SeedscopeError(_as_uploaded(photo, str(error))) from error
 
@@ -84,7 +82,7 @@ def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None 
             raise NoResult
         corrections = list(photo.corrections.all())
         changed = change(photo, corrections)
-        if photo.batch.job == Job.VIDEO:
+        if photo.batch.definition.video:
             result = _named(photo, result_of(photo))
         else:
             result = _describe(photo, read_cached(photo), detected_in(photo), corrections)
@@ -147,12 +145,12 @@ _read_cached = lru_cache(maxsize=2)(images.read_photo)
 def write_view(photo: Photo) -> None:
     """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC."""
     path = photo.folder / "view.jpg"
-    if photo.state == State.DONE and photo.batch.job != Job.VIDEO and not path.exists():
+    if photo.state == State.DONE and not photo.batch.definition.video and not path.exists():
         _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
 
 
 def _as_uploaded(photo: Photo, message: str) -> str:
-    return without_folders(message).replace(photo.original.name, photo.name)
+    return for_browser(message).replace(photo.original.name, photo.name)
 
 
 def _blob(photo: Photo, name: str) -> bytes:
@@ -172,7 +170,7 @@ def _describe(
     """The photo's result. It also sets `photo.own_scale`, which is saved with it."""
     photo.own_scale = bool(own_scale(_active(corrections)))
     found = replace(found, sample=photo.given_sample or found.sample)
-    found = correct(found, *history(corrections), grades=JOBS[photo.batch.job].labels)
+    found = correct(found, *history(corrections), grades=photo.batch.definition.labels)
     return _reworded(photo, describe(picture, found, _settings_of(photo, found.sample)))
 
 
@@ -203,7 +201,7 @@ def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: 
     if sheet := photo.batch.file("samples"):
         samples = load_samples(sheet)
         if (row := samples.row_of(photo.name, sample)) is not None:
-            sample, cells = samples.name(row), samples.cells(row)
+            sample, cells = photo.given_sample or samples.name(row), samples.cells(row)
     doubt, doubtful = photo_doubt(result)
     as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
     with transaction.atomic():

@@ -10,7 +10,6 @@ from seedscope.web.common.tasks import on_waiting, perform
 from seedscope.web.models import (
     NO_FIGURES,
     Batch,
-    Job,
     Photo,
     State,
 )
@@ -18,7 +17,7 @@ from seedscope.web.models import (
 
 def queue_photo(photo: Photo, ahead: int) -> None:
     """A batch's first photos go before any batch's later ones, so no batch holds up the rest."""
-    queue = "slow" if photo.batch.job == Job.VIDEO else "photos"
+    queue = "slow" if photo.batch.definition.video else "photos"
     priority = max(-100, 100 - ahead)
     analyse_photo.using(queue_name=queue, priority=priority).enqueue(str(photo.pk), photo.run)
 

@@ -15,7 +15,7 @@ from seedscope.core.result import Result
 from seedscope.web.common import wording
 from seedscope.web.common.access import fetch
 from seedscope.web.common.api import TEXT
-from seedscope.web.models import Correction, Job, Photo, Role
+from seedscope.web.models import Correction, Photo, Role
 from seedscope.web.photos import analysis
 from seedscope.web.photos.doubts import result_doubts
 from seedscope.web.photos.places import places_of
@@ -105,8 +105,9 @@ def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
     """A ResultOut as plain values, since checking 200,000 cells would take longer than the edit."""
     seeds = result.tables.get("seeds", {})
     points = result.outlines.points[:, ::2].astype("<f4").tobytes() if outlines else b""
-    columns = ["doubt", *photo.summary, *result.tables]
-    columns += [column for table in result.tables.values() for column in table]
+    job, tables = photo.batch.definition, [photo.summary, *result.tables.values()]
+    titles = {name: wording.title(name, job) for table in tables for name in table}
+    titles |= {name: name.capitalize() for name in ("doubt", *result.tables)}
     labels = {*seeds.get("label", ()), *seeds.get("class", ()), *_labels_to_offer(photo)} - {""}
     log = photo.corrections.select_related("author", "undone_by")
     return {
@@ -121,9 +122,8 @@ def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
         "outlines": base64.b64encode(points).decode(),
         "size_px": photo.size_px,
         "marks": [vars(mark) | {"points": _cells(mark.points, 1)} for mark in result.marks],
-        "headline": wording.main_figures(photo.batch.job, photo.summary),
-        "titles": {column: wording.title(column) for column in columns}
-        | (_VIDEO_TITLES if "track" in seeds else {}),
+        "headline": wording.main_figures(job, photo.summary),
+        "titles": titles | _VIDEO_TITLES if job.video else titles,
         "labels": sorted(labels),
     }
 
@@ -131,8 +131,7 @@ def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
 def _labels_to_offer(photo: Photo) -> list[str]:
     recent = Correction.objects.filter(photo__batch=photo.batch_id, edit__action="label")
     labels = list(recent.order_by("-id").values_list(KT("edit__label"), flat=True)[:50])
-    graded = photo.batch.job == Job.GRADE
-    return [*map(str, labels), *(("whole", "broken", "impurity") if graded else ())]
+    return [*map(str, labels), *photo.batch.definition.labels]
 
 
 def _correction(correction: Correction) -> dict[str, Any]:

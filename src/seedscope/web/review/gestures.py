@@ -11,7 +11,6 @@ from ninja import Field, Schema
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
-from seedscope.jobs import JOBS
 from seedscope.measure.sampling import inside
 from seedscope.web.models import Photo
 from seedscope.web.photos import analysis
@@ -49,9 +48,9 @@ class Gesture(Schema):
 def check(photo: Photo, gesture: Gesture) -> None:
     """Refuse a gesture that means nothing, whatever the outlines are."""
     action, points = gesture.action, np.array(gesture.points)
-    if JOBS[photo.batch.job].video:
+    if photo.batch.definition.video:
         raise SeedscopeError("A video cannot be corrected.")
-    if action in ("neck", "tip") and action not in JOBS[photo.batch.job].landmarks:
+    if action in ("neck", "tip") and action not in photo.batch.definition.landmarks:
         raise SeedscopeError(f"Only a panicle has a {action}.")
     if action in _POINTS and len(points) not in _POINTS[action]:
         raise SeedscopeError(f"'{action}' takes {' or '.join(map(str, _POINTS[action]))} points.")

@@ -12,8 +12,9 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from seedscope.core.errors import SeedscopeError
+from seedscope.jobs import JOBS
+from seedscope.web.common.forms import NOT_ON_OFFER
 from seedscope.web.models import (
-    Job,
     Model,
     Project,
 )
@@ -31,7 +32,10 @@ class SourcesForm(forms.Form):
         widget=forms.Select({"data-when": "source:samples"}),
     )
     batches = forms.ModelMultipleChoiceField(
-        None, label="From these batches", widget=forms.CheckboxSelectMultiple
+        None,
+        label="From these batches",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages=NOT_ON_OFFER,
     )
 
     def __init__(self, project: Project, *data: Any) -> None:
@@ -43,7 +47,9 @@ class SourcesForm(forms.Form):
             "labels": "Classes from the seeds that people have labelled",
             **(detector if self.can_train else {}),
         }
-        batches = project.batches.exclude(job=Job.VIDEO).order_by("-created")
+        batches = project.batches.exclude(
+            job__in=[name for name, job in JOBS.items() if job.video]
+        ).order_by("-created")
         self.fields["batches"].queryset = batches
         self.fields["class_from"].choices = {
             "": "Its sample name, or else its folder",

@@ -90,5 +90,5 @@ def _fine_tune(model: Model, sources: Sources, report: Report) -> dict:
     shutil.rmtree(dataset)
     text = json.dumps(asdict(outcome))
     for photo in photos:  # The data set knows each photo by its id, and people by its name.
-        text = text.replace(f"{photo.pk.hex}.jpg", json.dumps(photo.name)[1:-1])
+        text = text.replace(f"images/{photo.pk.hex}.jpg", json.dumps(photo.name)[1:-1])
     return json.loads(text)

@@ -62,7 +62,8 @@ def find_sources(batches: Sequence[Batch], source: str, class_from: str = "") ->
 
 
 def _pure_lots(photos: QuerySet, class_from: str) -> Sources:
-    sources, lot_of, unnamed = Sources(), _lot_namer(photos, class_from), []
+    sources, lot_of = Sources(), _lot_namer(photos, class_from)
+    unnamed: list[Photo] = []
     for photo in photos:
         name = normalize("NFC", lot_of(photo)).strip()
         (sources.groups[name] if name else unnamed).append(photo)

@@ -104,7 +104,7 @@ def test_a_full_disk_is_named_and_the_run_resumes_after(cli, photos, out, tables
     write = Path.write_bytes
 
     def fill_up(path, content):
-        if path.name == "b.jpg":
+        if "b.jpg" in path.name:
             write(path, content[:100])
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, content)

@@ -16,12 +16,13 @@ def analysed(*arguments, **options):
     return [step.row["image"] for step in steps if not step.resumed]
 
 
-def test_a_second_run_redoes_only_new_changed_and_failed_photos(photos, out, tables):
+def test_a_second_run_redoes_only_new_renamed_and_failed_photos(photos, out, tables):
     (photos / "bad.jpg").touch()
     run(photos, out)
     (photos / "a.jpg").rename(photos / "d.jpg")
-    shutil.copy(photos / "c.jpg", photos / "b.jpg")
-    assert analysed(photos, out) == ["b.jpg", "bad.jpg", "d.jpg"]
+    shutil.copy(photos / "c.jpg", photos / "e.jpg")
+    (photos / "b.jpg").write_bytes((photos / "b.jpg").read_bytes())
+    assert analysed(photos, out) == ["bad.jpg", "d.jpg", "e.jpg"]
     assert not (out / "overlays" / "a.jpg").exists()
     assert tables(out) == tables(run(photos, out.with_name("fresh")).folder)
 
@@ -76,8 +77,9 @@ def test_the_results_of_other_photos_are_not_dropped_unasked(photos, out):
         with pytest.raises(UsageError, match="results of other photos"):
             run(others, out)
     shutil.rmtree(photos)
-    with pytest.raises(UsageError, match="results of other photos"):
-        run((other_day / "a.jpg").rename(other_day / "z.jpg"), out)
+    shutil.copy(other_day / "a.jpg", other_day / "z.jpg")
+    images = run(other_day / "z.jpg", out).table("images")
+    assert list(images["image"]) == ["a.jpg", "b.jpg", "c.jpg", "z.jpg"]
 
 
 def test_a_table_that_was_edited_is_not_replaced_unasked(photos, out):

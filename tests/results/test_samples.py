@@ -39,12 +39,31 @@ def test_a_photo_finds_its_row_by_path_or_name(sheet, image, row):
         ("007/IMG_1.jpg", "", 0),
         ("13RPN_01_seed_photo_1_2026-03-01-10-15-00.jpg", "", 1),
         ("7.jpg", "", None),
+        ("007/IMG_2026-03-01-10-15-00.jpg", "", 0),
         ("2.jpg", "", None),
     ],
 )
 def test_a_field_book_file_joins_by_code_or_by_id(sheet, image, code, row):
     samples = sheet("plot_id,row,range,seed_name\n007,1,1,Kansas\n13RPN_01,2,1,Hill\n")
     assert samples.row_of(image, code) == row
+
+
+@pytest.mark.parametrize(
+    ("image", "row"),
+    [
+        ("2/OTHER_07_seed_photo_2026-03-01-10-15-00.jpg", None),
+        ("2_07_seed_photo_2026-03-01-10-15-00.jpg", None),
+        ("2/NORTH_01_seed_photo_2026-03-01-10-15-00.jpg", 0),
+        ("2/IMG_1.jpg", 1),
+    ],
+)
+def test_a_field_book_photo_of_another_field_joins_no_plot_by_its_number(sheet, image, row):
+    assert sheet("plot_id,plot\nNORTH_01,1\nNORTH_02,2\n").row_of(image) == row
+
+
+def test_a_photo_keeps_its_sample_name_unless_the_sheet_has_ids(sheet):
+    assert sheet("image,variety\na.jpg,Arina\n").name(0, "lot 7") == "lot 7"
+    assert sheet("image,sample\na.jpg,S1\n").name(0, "lot 7") == "S1"
 
 
 def test_a_sheet_gives_each_photo_its_weighing(sheet):

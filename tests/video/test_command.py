@@ -3,10 +3,11 @@ import signal
 import numpy as np
 import pytest
 
-from seedscope import run_video
+from seedscope import SavedRun, run_video
 from seedscope.batch.video import analyse_video
 from seedscope.core.settings import Settings
 from seedscope.io.video import open_source
+from seedscope.results.mot import MotWriter
 from seedscope.simulate.belts import belt, film, save_video
 
 VIEW = (320, 192)
@@ -83,6 +84,27 @@ def test_ctrl_c_keeps_what_was_counted(clip, shots, tmp_path):
     assert "Stopped" in images["message"][0]
     assert len(counts) < len(shots)
     assert images["count"][0] == len(saved.table("seeds")["seed"]) >= counts[-1] > 0
+
+
+def test_a_stopped_file_is_not_finished_and_costs_no_finished_count(
+    cli, clip, tmp_path, monkeypatch
+):
+    command = ["video", clip, "-o", tmp_path, "--no-overlays", "--labels", "labelme"]
+    cli(*command)
+    whole, label = (tmp_path / "seeds.csv").read_bytes(), min(tmp_path.glob("labels/*/*/*.json"))
+    label.write_text("corrected")
+    cli(*command)
+    assert not (tmp_path / "earlier").exists()
+    monkeypatch.setattr(MotWriter, "add", lambda *_: signal.raise_signal(signal.SIGINT))
+    cli(*command, status=130)
+    assert not SavedRun.open(tmp_path).facts["finished"]
+    assert [path.read_bytes() for path in tmp_path.glob("earlier/*/seeds.csv")] == [whole]
+    assert label.read_text() == "corrected"
+
+
+def test_a_resolution_is_refused_but_for_a_camera(cli, clip, tmp_path):
+    for size, cause in (("640x480", "only of a camera"), ("large", "such as 1280x720")):
+        assert cause in cli("video", clip, "-o", tmp_path, "--resolution", size, status=2).output
 
 
 def test_a_cut_off_file_keeps_what_was_counted(cli, read_csv, clip, tmp_path):

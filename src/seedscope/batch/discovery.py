@@ -6,12 +6,15 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from seedscope.core.errors import UsageError
 from seedscope.io.photos import PHOTO_SUFFIXES, count_pages, natural_order
-from seedscope.results.folder import PICTURE_FOLDERS, STATE
+from seedscope.results.files import PICTURE_FOLDERS, STATE
+from seedscope.results.identity import checksum
 
 _JUNK = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
 _UNREAD_PICTURES = {
@@ -33,7 +36,26 @@ class PhotoFile:
     @property
     def state(self) -> dict[str, Any]:
         """What a later run compares, to notice a changed photo."""
-        return {"path": str(self.path), "size": self.size, "modified_ns": self.modified_ns}
+        stamp = {"size": self.size, "modified_ns": self.modified_ns}
+        return {"path": str(self.path), "page": self.page, **stamp}
+
+    @property
+    def time(self) -> str:
+        """When the file was last written, in local time."""
+        return datetime.fromtimestamp(self.modified_ns / 1e9).astimezone().isoformat(" ", "seconds")
+
+    def checksum(self) -> str:
+        """Of the whole file, or empty if it cannot be read."""
+        try:
+            return _checksum(self.path, self.size, self.modified_ns)
+        except UsageError:
+            return ""
+
+
+@lru_cache(maxsize=16)
+def _checksum(path: Path, _size: int, _modified_ns: int) -> str:
+    """Cached for the pages of one TIFF file."""
+    return checksum(path)
 
 
 def discover(arguments: Sequence[Path]) -> tuple[list[PhotoFile], list[str]]:

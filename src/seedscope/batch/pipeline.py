@@ -58,6 +58,8 @@ class VideoPipeline:
         self.summary: Summary = {}
         self._stop = stop or threading.Event()
         self._dropped = self._odd_sized = 0
+        self.stopped_early = False
+        """Whether a file was stopped before its end. A live count is meant to end that way."""
 
     def run(
         self,
@@ -114,11 +116,11 @@ class VideoPipeline:
                 self._dropped += frame.number - (last.number if last else 0) - 1
             last = frame
             yield frame, arrived_s
+        self.stopped_early = self._stop.is_set() and not live
 
     def _messages(self, summary: Summary) -> list[str]:
         messages = list(self.source.messages)
-        # That is how a camera's count is meant to end.
-        if self._stop.is_set() and not self.source.live:
+        if self.stopped_early:
             messages.append(f"Stopped at {summary['duration_s']:.1f} s. The count ends there.")
         if self._odd_sized:
             messages.append(

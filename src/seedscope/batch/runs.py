@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic, sleep, time_ns
@@ -12,13 +12,15 @@ from typing import Any, TypeVar
 
 from seedscope.batch.discovery import PhotoFile, discover
 from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
+from seedscope.batch.resume import check_photos, match
 from seedscope.batch.task import PhotoTask
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Summary
 from seedscope.core.settings import Settings, check_job
-from seedscope.io.photos import read_size
+from seedscope.io.photos import natural_order, read_size
 from seedscope.results.folder import ResultsFolder
+from seedscope.results.record import Record
 from seedscope.results.saved import SavedRun
 
 Options = TypeVar("Options", Settings, Outputs)
@@ -27,7 +29,8 @@ _PIXELS_AT_ONCE = 400_000_000
 """By default, no more workers run than can hold their photos in a few gigabytes."""
 _PHOTOS_A_PROCESS = 16
 """With fewer photos for each worker, starting processes costs more than it saves."""
-_POLL_S, _REPORT_EVERY_S = 0.5, 30
+_POLL_S = 0.5
+_REPORT_EVERY_S = 30
 _PATIENCE_S = 10
 """How long a watched file that cannot be read is taken to be still arriving."""
 
@@ -76,17 +79,18 @@ def run(
     # The machine that sends photos to a cluster need not have the workers' device.
     here = replace(settings, device="cpu") if cluster else settings
     with ResultsFolder(Path(out), here, outputs, overwrite=overwrite, threads=threads) as folder:
-        folder.check_sources({source.name: source.path for source in sources})
+        check_photos(folder, sources)
         checksum = folder.facts["checksums"]["model"]
-        task = PhotoTask(_absolute(settings), _absolute(outputs), threads, checksum)
+        task = PhotoTask(_absolute(settings), _absolute(outputs), threads, checksum, timed=watch)
         with cluster_pool(cluster) if cluster else local_pool(workers) as pool:
             if settings != here:
                 folder.facts["options"] = settings.to_json()
                 folder.facts["provider"] = pool.executor.submit(task.provider).result()
-            batch = _Batch(folder, pool, task, progress)
+            batch = _Batch(folder, pool, task, progress, watch)
             if watch:
                 with contextlib.suppress(KeyboardInterrupt):
-                    batch.follow(paths, sources)
+                    batch.watch(paths, sources)
+                batch.analyse([])  # An early Ctrl-C must not cost the tables their earlier rows.
             else:
                 batch.analyse(sources)
         return folder.finish(notes)
@@ -108,49 +112,87 @@ class _Batch:
     pool: Pool
     task: PhotoTask
     progress: Callable[[PhotoProgress], None]
+    watching: bool
     done: int = 0
 
-    def analyse(
-        self, sources: list[PhotoFile], may_fail_after_ns: int | None = None
-    ) -> list[PhotoFile]:
-        """Write the photos' rows in order, and return the photos that got one.
+    def analyse(self, sources: list[PhotoFile]) -> set[Path]:
+        """Write the rows of these photos, and of earlier ones that are not yet in the tables.
 
-        A photo that fails gets none if its file changed after `may_fail_after_ns`.
+        Gives the watched files that failed, but may still be arriving. They have no row yet.
         """
-        held = [self.folder.holds(source.name, source.state) for source in sources]
-        wanted = (source for source, kept in zip(sources, held, strict=True) if not kept)
-        futures = self.pool.in_order(self.task, wanted)
-        written, total = [], self.done + len(sources)
-        for source, kept in zip(sources, held, strict=True):
-            if kept:
-                record = self.folder.keep(source.name)
-            else:
-                future = next(futures)
-                error = future.exception()
-                if isinstance(error, UsageError | ImportError | BrokenExecutor):
-                    raise error
-                if error and may_fail_after_ns and source.modified_ns > may_fail_after_ns:
-                    continue
-                record = self.task.failure(source, error) if error else future.result()
-                self.folder.add(record, source.state)
-            written.append(source)
+        folder, matched = self.folder, match(self.folder, sources, self.watching)
+        wanted = {
+            p.name: p for p, done in matched.items() if not done or folder.lacks_pictures(p.name)
+        }
+        self._drop_absent({photo.name for photo in matched})
+        names = self._in_order(wanted)
+        futures = self.pool.in_order(self.task, (wanted[name] for name in names if name in wanted))
+        arriving, total = set(), self.done + len(names)
+        for name in names:
+            record = self._add(wanted[name], next(futures)) if name in wanted else folder.keep(name)
+            if record is None:
+                arriving.add(wanted[name].path)
+                continue
             self.done += 1
-            self.progress(PhotoProgress(self.done, total, record.row, kept))
-        return written
+            self.progress(PhotoProgress(self.done, total, record.row, name not in wanted))
+        return arriving
 
-    def follow(self, paths: list[Path], present: list[PhotoFile]) -> None:
+    def watch(self, paths: list[Path], present: list[PhotoFile]) -> None:
         """Analyse each photo once its file has stopped changing."""
-        written: set[PhotoFile] = set()
+        seen: set[PhotoFile] = set()
         report_due = monotonic()
         while True:
             sleep(_POLL_S)
             before, present = set(present), discover(paths)[0]
-            ready = [source for source in present if source in before and source not in written]
-            written.update(self.analyse(ready, time_ns() - _PATIENCE_S * 10**9))
-            stale = written and not self.folder.facts["finished"]
-            if stale and monotonic() >= report_due:
+            ready = [source for source in present if source in before and source not in seen]
+            if ready or not self.done:
+                arriving = self.analyse(ready)
+                seen.update(source for source in ready if source.path not in arriving)
+            if self.done and not self.folder.facts["finished"] and monotonic() >= report_due:
                 self.folder.finish()
                 report_due = monotonic() + _REPORT_EVERY_S
+
+    def _drop_absent(self, present: set[str]) -> None:
+        """Of photos that have gone, error rows are dropped, unless in a log. Results stay."""
+        if self.watching:
+            return
+        absent = {name: e for name, e in self.folder.entries.items() if name not in present}
+        for name in [name for name, e in absent.items() if e.failed and "time" not in e.row]:
+            self.folder.forget(absent.pop(name).name)
+        if absent:
+            self.folder.notes.append(
+                f"Photos that are no longer there keep their rows: {len(absent)}, such as "
+                f"{min(absent)}. --overwrite leaves them out."
+            )
+
+    def _in_order(self, wanted: dict[str, PhotoFile]) -> list[str]:
+        """The names of the rows to write: those of a log by their time, and others by name."""
+        stored = {n: e for n, e in self.folder.entries.items() if n not in self.folder.written}
+        times = {name: str(entry.row.get("time", "")) for name, entry in stored.items()}
+        times = {
+            name: photo.time if self.watching else "" for name, photo in wanted.items()
+        } | times
+        return sorted(times, key=lambda name: (times[name], natural_order(name), name))
+
+    def _add(self, source: PhotoFile, future: Future[tuple[Record, str]]) -> Record | None:
+        """Write what became of a photo. None if it failed, but its file may still be arriving."""
+        error = future.exception()
+        if isinstance(error, UsageError | ImportError | BrokenExecutor):
+            raise error
+        if not error:
+            record, checksum = future.result()
+            self.folder.add(record, source.state | {"checksum": checksum})
+            return record
+        record = self.task.failure(source, error)
+        if (earlier := self.folder.entries.get(source.name)) and not earlier.failed:
+            self.folder.notes.append(
+                f"{source.name} keeps its result, but lacks pictures. {record.row['message']}"
+            )
+            return record if source.name in self.folder.written else self.folder.keep(source.name)
+        if self.watching and source.modified_ns > time_ns() - _PATIENCE_S * 10**9:
+            return None
+        self.folder.add(record, source.state)
+        return record
 
 
 def _absolute(options: Options) -> Options:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from seedscope.batch.discovery import PhotoFile
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Outputs
@@ -48,14 +50,18 @@ class PhotoTask:
     outputs: Outputs
     threads: int
     model_checksum: str
+    timed: bool = False
+    """Whether rows give their file's time, as in the log of a watched folder."""
 
-    def __call__(self, source: PhotoFile) -> Record:
+    def __call__(self, source: PhotoFile) -> tuple[Record, str]:
+        """The photo's record, and its file's checksum."""
         self.provider()
+        checksum = source.checksum()
         photo = read_photo(source.path, source.page)
         settings_of = partial(settings_for, self.settings, self.outputs.samples, source.name)
         found = find(photo, settings_of(), threads=self.threads)
         result = describe(photo, found, settings_of(found.sample))
-        return make_record(source.name, photo.pixels, result, self.outputs)
+        return self._record(source, photo.pixels, result), checksum
 
     def provider(self) -> str:
         """What the detector runs on here, once it is known to be the run's detector."""
@@ -74,4 +80,9 @@ class PhotoTask:
             message = "Each worker that took this photo died. Give the workers more memory."
         else:
             message = f"Seedscope failed on this photo ({type(error).__name__}: {error})."
-        return make_record(source.name, None, Result.error(message), self.outputs)
+        return self._record(source, None, Result.error(message))
+
+    def _record(self, source: PhotoFile, pixels: np.ndarray | None, result: Result) -> Record:
+        if self.timed:
+            result = replace(result, summary=result.summary | {"time": source.time})
+        return make_record(source.name, pixels, result, self.outputs)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import shutil
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -56,10 +58,13 @@ def run_video(
     progress: Callable[[VideoProgress], None] | None = None,
     stop: threading.Event | None = None,
     threads: int = 0,
+    resolution: tuple[int, int] | None = None,
 ) -> SavedRun:
     """Count a file, folder, camera or stream into a results folder.
 
-    Ctrl-C, or setting `stop`, ends the count as the end of the video would.
+    Ctrl-C, or setting `stop`, ends the count and keeps it. For a file, `facts["finished"]` of the
+    run is then false. `resolution` is the width and height to ask of a camera, in place of its
+    largest.
     """
     settings, outputs = replace(settings or Settings(), job="video"), outputs or Outputs()
     if Export.CROPS in outputs.exports:
@@ -69,21 +74,22 @@ def run_video(
         ResultsFolder(out, settings, outputs, overwrite=overwrite, threads=threads) as folder,
         stop_on_signal(stop),
     ):
-        pipeline = VideoPipeline(
-            open_source(source, settings.fps, stop=stop), settings, threads, stop
-        )
-        name = pipeline.source.name
-        _claim(folder, pipeline.source, Path(str(source)))
+        frames = open_source(source, settings.fps, resolution, stop)
+        pipeline, name = VideoPipeline(frames, settings, threads, stop), frames.name
+        _claim(folder, frames, Path(str(source)))
+        backups: list[Path] = []
 
         def write(rows: Table) -> None:
             part = Result({"sample": pipeline.summary["sample"]}, {"seeds": rows})
             folder.add_rows(make_record(name, None, part, outputs))
 
         def writers() -> list[Writer]:
+            if folder.earlier and folder.earlier.facts["finished"] and not overwrite:
+                backups.append(folder.back_up())  # Until the new count is finished too.
             annotated = folder.path(ANNOTATED) if outputs.overlays else None
             opened = _writers(pipeline, annotated, folder.path(TRACKS))
             if form := outputs.labels:
-                opened.append(Stills(out / "labels" / form, form, pipeline.source))
+                opened.append(Stills(folder.add_pictures, form, frames))
             return opened
 
         try:
@@ -97,7 +103,15 @@ def run_video(
                 raise
             result = Result.error(str(error))
         folder.add(make_record(name, None, result, outputs))
-        return folder.finish()
+        if pipeline.stopped_early:
+            notes = [f"The earlier, finished count is kept in {backup}." for backup in backups]
+            return folder.finish(notes, finished=False)
+        saved = folder.finish()
+    for backup in backups:
+        shutil.rmtree(backup)
+        with contextlib.suppress(OSError):
+            backup.parent.rmdir()
+    return saved
 
 
 def _writers(pipeline: VideoPipeline, annotated: Path | None, tracks: Path | None) -> list[Writer]:
@@ -116,13 +130,12 @@ def _claim(folder: ResultsFolder, source: FrameSource, path: Path) -> None:
     if path.is_file() or path.is_dir():
         mine = {"path": str(path), "modified_ns": path.stat().st_mtime_ns}
     folder.facts["source"] = mine
-    if folder.overwrite or not (out / "run.json").exists():
+    if folder.overwrite or not folder.earlier:
         return
-    earlier = SavedRun.open(out)
-    if (out / TRACKS).exists() and (mine is None or earlier.facts.get("source") != mine):
+    if TRACKS in folder.earlier.facts["files"] and (
+        mine is None or folder.earlier.facts.get("source") != mine
+    ):
         raise UsageError(
             f"{folder.folder} holds an earlier count, which one of {source.name} would replace. "
             + WAY_OUT
         )
-    if folder.outputs.labels and (out / "labels" / folder.outputs.labels).exists():
-        raise UsageError(f"{folder.folder} holds labels, which may have been corrected. {WAY_OUT}")

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
 from seedscope.cli.jobs import conclude
 from seedscope.cli.options import Out, OutputOptions, Overwrite, Quiet
+from seedscope.core.errors import UsageError
 from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,11 +25,17 @@ def run_video_job(
     out: Out,
     settings: Settings,
     written: OutputOptions,
+    resolution: Annotated[
+        str | None, Option(metavar="WxH", help="The size to ask of a camera. Else its largest.")
+    ] = None,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
 ) -> None:
     from seedscope.batch.video import run_video
 
+    size = re.fullmatch(r"([1-9][0-9]{1,4})[xX]([1-9][0-9]{1,4})", resolution or "")
+    if resolution is not None and not size:
+        raise UsageError(f"--resolution must be such as 1280x720, not '{resolution}'.")
     with _live_count(quiet) as progress:
         saved = run_video(
             source,
@@ -37,6 +44,7 @@ def run_video_job(
             written.outputs(),
             overwrite=overwrite,
             progress=progress,
+            resolution=(int(size[1]), int(size[2])) if size else None,
         )
     row = {column: cells[0] for column, cells in saved.table("images").items()}
     dropped = row.get("frames_dropped")
@@ -45,6 +53,8 @@ def run_video_job(
     if said and (row["status"] == "error" or not quiet):
         print(f"{row['image']}: {said}", file=sys.stderr)
     conclude(saved, quiet)
+    if not saved.facts["finished"]:
+        raise Exit(130)
 
 
 @contextmanager

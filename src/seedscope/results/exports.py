@@ -38,10 +38,6 @@ def export(run: SavedRun, outputs: Outputs, path: Callable[[str], Path]) -> None
         write_table(path("breedbase.csv"), breeding.breedbase_sheet(run, outputs.trait_ids))
     if Export.BRAPI in outputs.exports:
         path("brapi.json").write_text(breeding.brapi_json(run, outputs.trait_ids), "utf-8")
-    if outputs.labels:
-        from seedscope.io.labels.export import finish
-
-        finish(run.folder / "labels" / outputs.labels, outputs.labels)
 
 
 def _write_workbook(run: SavedRun, path: Path) -> None:

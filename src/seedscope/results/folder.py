@@ -1,17 +1,18 @@
 """Write a results folder, and decide whether that may be done.
 
-Each photo's record is kept under .seedscope/, and the tables are made from the records. That is
-what lets a killed run resume, and it gives the same tables however often a run was stopped.
+The tables are made from the photos' stored records. That lets a killed run resume, and gives the
+same tables however often it was stopped. Unless asked to overwrite, nothing here removes or
+replaces a finished result or a file that a person changed.
 """
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,17 +22,15 @@ from seedscope.core.errors import UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Table
 from seedscope.core.settings import Settings
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.results.exports import check_exports, export
+from seedscope.results.files import STATE, Files, MirroredTable
 from seedscope.results.identity import checksum, describe_run, differences
 from seedscope.results.record import Record
 from seedscope.results.report import render_report, run_sections
-from seedscope.results.rows import Rows, TableFile, write_table
+from seedscope.results.rows import Rows, write_table
 from seedscope.results.samples import load_samples
 from seedscope.results.saved import SavedRun
-
-STATE = ".seedscope"
-PICTURE_FOLDERS = ("overlays", "crops", "labels")
+from seedscope.results.store import Entry, RecordStore
 
 _ALWAYS = {
     "images": {"image": "text", "status": "text", "message": "text"}
@@ -60,70 +59,56 @@ class ResultsFolder:
         self.folder, self.outputs, self.overwrite = folder, outputs, overwrite
         self.samples = load_samples(outputs.samples) if outputs.samples else None
         self.facts = describe_run(settings, outputs, threads)
-        self._earlier = self._earlier_run()
-        self._tables: dict[str, TableFile] = {}
-        self._sample_rows: dict[str, int | None] = {}
-        """For each photo in the tables, in their order."""
-        self._expected: set[str] = set()
+        self.notes: list[str] = []
+        self.written: dict[str, int | None] = {}
+        """The photos in the tables, in their order, each with its row of the sample sheet."""
+        self._files, self._store = Files(folder), RecordStore(folder / STATE)
+        self.earlier = self._earlier_run()
+        self._tables: dict[str, MirroredTable] = {}
+        self._leftovers: set[str] = set()
+        """Files of the earlier run that this one has not written again."""
+        self._sealed = False
+        """Whether run.json holds the checksums of the tables as they are."""
         self._lock = FileLock(folder / STATE / "lock", blocking=False, thread_local=False)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._tables and not self.facts["finished"]:
-            with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):
+            if self._sealed:
+                for master in (self.folder / STATE).glob("*.csv"):
+                    master.unlink()
+            elif self._tables:
+                # A run that is stopped must not leave the tables without the earlier results.
+                for name, entry in list(self.entries.items()):
+                    if entry.source and not entry.failed and name not in self.written:
+                        self.keep(name)
                 self._save_facts()
         self._lock.release(force=True)
 
-    def check_sources(self, sources: Mapping[str, Path]) -> None:
-        """Refuse a call that would drop the results of other photos, or write over its own."""
-        self._expected = set(sources)
-        ours = [self.folder.absolute() / name for name in PICTURE_FOLDERS]
-        for path in sources.values():
-            if any(map(path.is_relative_to, ours)):
-                raise UsageError(f"{path} lies where the results go. Choose another folder.")
-        if self.samples:
-            self.samples.check_names(sources)
-        if self.overwrite:
-            return
-        earlier = {r["name"]: Path(r["source"]["path"]) for r in self._kept() if r["source"]}
-        wanted = set(sources.values())
-        left_out = [path for path in earlier.values() if path not in wanted]
-        if any(path.exists() for path in left_out) or (
-            left_out and len(left_out) == len(earlier) and earlier.keys().isdisjoint(sources)
-        ):
-            example = next((path for path in left_out if path.exists()), left_out[0])
-            raise UsageError(
-                f"{self.folder} holds the results of other photos, such as {example}. {WAY_OUT}"
-            )
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        """The stored records that this run builds on, by name."""
+        afresh = not self._tables and (self.overwrite or not self.earlier)
+        return {} if afresh else self._store.entries
 
-    def holds(self, name: str, source: dict[str, Any]) -> bool:
-        """Whether an earlier run has done all that this one wants of the photo."""
-        kept = None if self.overwrite else _read(self._record_path(name))
-        return (
-            kept is not None
-            and kept["row"]["status"] != "error"
-            and kept["source"] | {"path": ""} == source | {"path": ""}
-            and set(self._pictures()) <= set(kept["pictures"])
-            # Hidden files are drafts, which finishing a run uses up.
-            and all("/." in file or (self.folder / file).exists() for file in kept["files"])
-        )
+    def lacks_pictures(self, name: str) -> bool:
+        """Whether a stored photo must be analysed again, for pictures that this run wants."""
+        return not set(self._wanted_pictures()) <= self._pictures_present(name)
 
     def add(self, record: Record, source: dict[str, Any] | None = None) -> None:
         """Write a photo's pictures and rows. `source` says which state of which file it was."""
         self._begin()
-        path = self._record_path(record.name)
-        self._forget(path)
-        kept = asdict(record) | {"files": list(record.files), "pictures": self._pictures()}
-        for name, content in record.files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content)
-        # A record that a crash cuts short is no JSON, and its photo is done again.
-        path.write_text(json.dumps(kept | {"source": source or {}}, default=float), "ascii")
-        if record.name in self._sample_rows:
+        present = self._pictures_present(record.name)
+        self.add_pictures({n: c for n, c in record.files.items() if _kind(n) not in present})
+        files, pictures = list(record.files), self._wanted_pictures()
+        if (before := self.entries.get(record.name)) and not before.failed:
+            files, pictures = sorted({*files, *before.files}), sorted({*pictures, *before.pictures})
+        self._store.save(record, Entry(record.name, record.row, source or {}, files, pictures))
+        if record.name in self.written:
             self._start_tables()
-            for name in self._sample_rows:
+            for name in self.written:
                 self.keep(name)
         else:
             self._append(record)
@@ -133,32 +118,49 @@ class ResultsFolder:
         self._begin()
         self._tables["seeds"].append(record.tables["seeds"])
 
-    def keep(self, name: str) -> Record:
-        """Add the rows of a photo that the folder `holds`."""
+    def add_pictures(self, files: Mapping[str, bytes]) -> None:
         self._begin()
-        kept = json.loads(self._record_path(name).read_bytes())
-        tables = {title: Rows(**rows) for title, rows in kept["tables"].items()}
-        record = Record(name, kept["row"], tables, kept["sample_row"])
-        self._append(record)
+        for name, content in files.items():
+            force = self.overwrite and not name.startswith("labels/")
+            self._files.write(name, content, force=force)
+
+    def keep(self, name: str) -> Record:
+        """Add the rows of a stored photo to the tables."""
+        self._begin()
+        self._append(record := self._store.load(name))
         return record
+
+    def relocate(self, name: str, source: dict[str, Any]) -> None:
+        """Note that a stored photo's file has been moved or copied."""
+        self._begin()
+        self._store.save(self._store.load(name), replace(self.entries[name], source=source))
+
+    def forget(self, name: str) -> None:
+        """Drop a stored record that is no result, or is made again under another name."""
+        self._begin()
+        for file in filter(self._files.is_ours, self._store.remove(name).files):
+            self._files.remove(file)
+
+    def back_up(self) -> Path:
+        """Copy the earlier run's tables, report and exports to a folder in earlier/."""
+        assert self.earlier
+        for name in filter(self._files.has, [*self.earlier.facts["files"], "run.json"]):
+            self._files.set_aside(name, shutil.copy2)
+        return self._files.earlier
 
     def path(self, name: str) -> Path:
         """Where to write a further file of this run, which the next run may then replace."""
         self._begin()
-        if name not in self.facts["files"]:
-            if (self.folder / name).exists() and not self.overwrite:
-                raise UsageError(f"{self.folder / name} is not from this run. {WAY_OUT}")
-            self.facts["files"][name] = None
-            self._save_facts()
+        self._make_way(name)
         return self.folder / name
 
-    def finish(self, notes: list[str] | None = None) -> SavedRun:
+    def finish(self, notes: list[str] | None = None, *, finished: bool = True) -> SavedRun:
         """Write the summaries, the report and the exports. More photos may be added after."""
         self._begin()
-        current = {self._record_path(name) for name in {*self._sample_rows, *self._expected}}
-        for path in set((self.folder / STATE).glob("*.json")) - current:
-            self._forget(path)
-        self.facts["notes"] = [*(notes or []), *self._unmatched()]
+        for table in self._tables.values():
+            table.restore()
+        unmatched = self.samples.unmatched(self.written) if self.samples else []
+        self.facts["notes"] = [*(notes or []), *unmatched]
         self.facts["tables"] = {}
         self._save_facts()
         run = SavedRun(self.folder, self.facts)
@@ -167,14 +169,20 @@ class ResultsFolder:
             if section.save_as and section.table is not None:
                 self._save_table(section.save_as, section.table)
         export(run, self.outputs, self.path)
-        self.path("report.html").write_text(render_report(run, sections), "utf-8", "replace")
+        if self.outputs.labels:
+            self._files.gather_labels(self.outputs.labels)
+        report = self.path("report.html")
+        self._retire_leftovers()
+        self.facts["notes"] += self.notes
+        report.write_text(render_report(run, sections), "utf-8", "replace")
         self.facts["files"] = {
-            name: checksum(self.folder / name)
-            for name in self.facts["files"]
-            if (self.folder / name).is_file()
+            name: written or checksum(self.folder / name)
+            for name, written in self.facts["files"].items()
+            if self._files.has(name)
         }
-        self.facts["finished"] = True
+        self.facts["finished"] = finished
         self._save_facts()
+        self._sealed = True
         return run
 
     def _earlier_run(self) -> SavedRun | None:
@@ -192,14 +200,17 @@ class ResultsFolder:
                 f"{self.folder} holds a run with other settings ({', '.join(changed)}). {WAY_OUT}"
             )
         for name, written in earlier.facts["files"].items():
-            path = self.folder / name
-            if written and path.is_file() and checksum(path) != written:
-                raise UsageError(f"{path} was edited after the last run. {WAY_OUT}")
+            if self._files.was_edited(name, written):
+                raise UsageError(
+                    f"{self.folder / name} was edited after the last run. To keep it, give it "
+                    "another name and run again."
+                )
         return earlier
 
     def _begin(self) -> None:
-        if self.facts["finished"]:
-            self.facts |= {"finished": False, "files": dict.fromkeys(self.facts["files"])}
+        if self._sealed:
+            self._sealed = self.facts["finished"] = False
+            self.facts["files"] |= {table.shown.name: None for table in self._tables.values()}
             self._save_facts()
         if self._tables:
             return
@@ -208,28 +219,63 @@ class ResultsFolder:
             self._lock.acquire()
         except Timeout:
             raise UsageError(f"Another run is writing to {self.folder}. Let it end.") from None
-        if self.overwrite or not self._earlier:
-            for form in set(LabelFormat) & {kind for r in self._kept() for kind in r["pictures"]}:
-                shutil.rmtree(self.folder / "labels" / form, ignore_errors=True)
-            for path in list((self.folder / STATE).glob("*.json")):
-                self._forget(path)
-        # An export left from the last run would be out of date.
-        for name in self._earlier.facts["files"] if self._earlier else ():
-            self._remove(name)
-        self._save_facts()  # First, or a full disk could leave tables that seem to be the user's.
+        if self.earlier and not self.overwrite:
+            self.facts["files"] = dict(self.earlier.facts["files"])
+            self.facts["exported_from"] = self.earlier.facts.get("exported_from")
+            self._leftovers = set(self.facts["files"])
+            rows = self.earlier.facts["tables"].get("images", {}).get("rows", 0)
+            if rows > len(self._store.entries):  # Its hidden folder was lost, as in a copy.
+                self.notes.append(f"The earlier tables are kept in {self.back_up()}.")
+        else:
+            self._clear()
         self._start_tables()
+
+    def _clear(self) -> None:
+        pictures = [file for entry in self._store.entries.values() for file in entry.files]
+        for saved in self._files.clear(pictures, had_run=bool(self.earlier)):
+            self.notes.append(f"The earlier labels may hold corrections, and are kept in {saved}.")
+        for name in list(self._store.entries):
+            self._store.remove(name)
+        for name in self.earlier.facts["files"] if self.earlier else ():
+            self._files.remove(name)
+
+    def _make_way(self, name: str) -> None:
+        """Take a file's name for this run, and remove our last version of it."""
+        files = self.facts["files"]
+        if name not in files and (self.folder / name).exists() and not self.overwrite:
+            raise UsageError(f"{self.folder / name} is not from this run. {WAY_OUT}")
+        if name in files and self._files.was_edited(name, files[name]):
+            kept = self._files.set_aside(name)
+            self.notes.append(f"{name} was edited during the run. That version is now {kept}.")
+        self._files.remove(name)
+        self._leftovers.discard(name)
+        files[name] = None
+        self._save_facts()  # First, or a full disk could leave a file that seems to be the user's.
+
+    def _retire_leftovers(self) -> None:
+        """Summaries and exports that this run did not ask for stay, while they are up to date."""
+        rows = checksum(self.folder / "images.csv")
+        if rows != self.facts.get("exported_from"):
+            for name in sorted(filter(self._files.has, self._leftovers)):
+                kept = self._files.set_aside(name)
+                self.notes.append(f"{name} no longer fits the tables, and is now {kept}.")
+        self.facts["exported_from"] = rows
 
     def _start_tables(self) -> None:
         for title in _ALWAYS | self._tables:
-            self._tables[title] = TableFile(self.folder / f"{title}.csv", _ALWAYS.get(title))
-        self._save_facts()
+            self._open_table(title)
+
+    def _open_table(self, title: str) -> None:
+        name = f"{title}.csv"
+        make_way = partial(self._make_way, name)
+        self._tables[title] = MirroredTable(self.folder / name, _ALWAYS.get(title), make_way)
 
     def _append(self, record: Record) -> None:
         for title, rows in record.tables.items():
             if title not in self._tables:
-                self._tables[title] = TableFile(self.path(f"{title}.csv"))
+                self._open_table(title)
             self._tables[title].append(rows)
-        self._sample_rows[record.name] = record.sample_row
+        self.written[record.name] = record.sample_row
 
     def _save_table(self, title: str, table: Table) -> None:
         write_table(self.path(f"{title}.csv"), table)
@@ -237,52 +283,26 @@ class ResultsFolder:
         self.facts["tables"][title] = {"rows": rows.count, "columns": rows.columns}
 
     def _save_facts(self) -> None:
-        for title, file in self._tables.items():
-            self.facts["files"].setdefault(file.path.name, None)
-            self.facts["tables"][title] = {"rows": file.count, "columns": file.columns}
+        for title, table in self._tables.items():
+            self.facts["tables"][title] = {"rows": table.count, "columns": table.columns}
         spare = self.folder / STATE / "run.part"
         spare.write_text(json.dumps(self.facts, indent=1) + "\n", "ascii")
         spare.replace(self.folder / "run.json")
 
-    def _unmatched(self) -> list[str]:
-        if not self.samples:
-            return []
-        table, used = self.samples.table, set(self._sample_rows.values())
-        rows = [row for row in range(len(table)) if row not in used]
-        listed = {
-            f"Rows of {table.name} that match no photo": [
-                f"{self.samples.name(row)} (line {table.lines[row]})" for row in rows
-            ],
-            f"Photos that match no row of {table.name}": [
-                name for name, row in self._sample_rows.items() if row is None
-            ],
-        }
-        return [f"{title}: {', '.join(items)}." for title, items in listed.items() if items]
-
-    def _pictures(self) -> list[str]:
+    def _wanted_pictures(self) -> list[str]:
         wanted = {"overlays": self.outputs.overlays, "crops": Export.CROPS in self.outputs.exports}
         return [kind for kind, on in (wanted | {self.outputs.labels or "": True}).items() if on]
 
-    def _record_path(self, name: str) -> Path:
-        return self.folder / STATE / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.json"
-
-    def _kept(self) -> Iterator[dict[str, Any]]:
-        return filter(None, map(_read, (self.folder / STATE).glob("*.json")))
-
-    def _forget(self, record: Path) -> None:
-        for name in (_read(record) or {}).get("files", ()):
-            self._remove(name)
-        record.unlink(missing_ok=True)
-
-    def _remove(self, name: str) -> None:
-        path = self.folder / name
-        # The name comes from a file, which must not be able to point outside the folder.
-        if path.is_file() and path.parent.resolve().is_relative_to(self.folder.resolve()):
-            path.unlink()
+    def _pictures_present(self, name: str) -> set[str]:
+        """The kinds of picture that the folder has in full for a photo."""
+        if not (entry := self.entries.get(name)) or entry.failed:
+            return set()
+        # Hidden files are drafts of labels, which finishing a run uses up.
+        gone = (file for file in entry.files if "/." not in file and not self._files.has(file))
+        return set(entry.pictures) - set(map(_kind, gone))
 
 
-def _read(record: Path) -> dict[str, Any] | None:
-    try:
-        return json.loads(record.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
+def _kind(picture: str) -> str:
+    """overlays, crops, or the format of a label file."""
+    folder, below, *_ = picture.split("/")
+    return below if folder == "labels" else folder

@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from seedscope.core.outlines import Outlines
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Summary, table_of
+from seedscope.io.labels.formats import LabelFormat
 from seedscope.io.photos import PHOTO_SUFFIXES
 from seedscope.io.tables import fold
 from seedscope.results.overlay import draw_overlay, encode, seed_crops
@@ -35,8 +37,8 @@ def make_record(name: str, pixels: np.ndarray | None, result: Result, outputs: O
     sample_row = None
     if outputs.samples:
         samples = load_samples(outputs.samples)
-        sample_row = samples.row_of(name, str(row.get("sample", "")))
-        row["sample"] = row.get("sample", "") if sample_row is None else samples.name(sample_row)
+        sample_row = samples.row_of(name, given := str(row.get("sample", "")))
+        row["sample"] = given if sample_row is None else samples.name(sample_row, given)
         ours = [*row, *(column for table in result.tables.values() for column in table)]
         joined = _renamed(samples.cells(sample_row), ours) if not result.failed else {}
 
@@ -78,14 +80,22 @@ def _pictures(name: str, pixels: np.ndarray, result: Result, outputs: Outputs) -
         for number, crop in enumerate(seed_crops(pixels, result), 1):
             files[f"crops/{name}/{number:04}.png"] = encode(crop, ".png")
     if outputs.labels:
-        from seedscope.io.labels.export import add_photo, blank_outside
+        from seedscope.io.labels.export import blank_outside
 
         labels = result.tables["seeds"]["label"]
         bounds = [mark.points for mark in result.marks if mark.bounds]
         pixels = blank_outside(pixels, bounds, result.outlines) if bounds else pixels
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "labels", outputs.labels)
-            add_photo(folder, outputs.labels, name, pixels, result.outlines, labels)
-            for path in filter(Path.is_file, folder.rglob("*")):
-                files[path.relative_to(scratch).as_posix()] = path.read_bytes()
+        files |= label_files(outputs.labels, name, pixels, result.outlines, labels)
     return files
+
+
+def label_files(
+    form: LabelFormat, name: str, pixels: np.ndarray, outlines: Outlines, labels: np.ndarray
+) -> dict[str, bytes]:
+    """What one photo adds to a data set, by path in the results folder."""
+    from seedscope.io.labels.export import add_photo
+
+    with tempfile.TemporaryDirectory() as scratch:
+        add_photo(Path(scratch, "labels", form), form, name, pixels, outlines, labels)
+        paths = filter(Path.is_file, Path(scratch).rglob("*"))
+        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}

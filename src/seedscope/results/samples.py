@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -28,6 +28,8 @@ _WEIGHINGS = {
 """The settings that a sheet may give for each photo, with their unit and their columns."""
 _FIELD_BOOK_PHOTO = re.compile(r".+_\d{4}-\d\d-\d\d[-_T ].*")
 """Field Book names a photo by its plot's id, then the trait and the time."""
+_NAMES_A_TRAIT = re.compile(r".+_.+_\d{4}-")
+"""Unlike a camera's own name for a photo, such as IMG_2026-03-01.jpg."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,18 @@ class Samples:
 
     def row_of(self, image: str, code: str = "") -> int | None:
         """By the code in the photo, its path, its file name, or else its folder's name."""
-        names = [name for name in (name_key(code), *_names(image)) if name]
-        return next((rows[n] for n in names for rows in self.keys.values() if n in rows), None)
+        path, columns = PurePosixPath(name_key(image)), list(self.keys.values())
+        tries = [(name, columns) for name in (name_key(code), *file_names(image))]
+        folder = path.parent.name
+        if _FIELD_BOOK_PHOTO.fullmatch(path.name):
+            # Every field has a plot 2, so the number alone joins only a sheet with no better id.
+            ids = [rows for column, rows in self.keys.items() if column != "plot"] or columns
+            cuts = range(1, path.name.count("_") + 1)
+            tries += [(path.name.rsplit("_", cut)[0], ids) for cut in cuts]
+            # Its name says which plot it shows. A numbered folder cannot overrule that.
+            folder = "" if folder.isdigit() and _NAMES_A_TRAIT.match(path.name) else folder
+        tries.append((folder, columns))
+        return next((rows[n] for n, among in tries for rows in among if n and n in rows), None)
 
     def cells(self, row: int | None) -> dict[str, str]:
         """The row's cells but for the file name; empty ones for no row."""
@@ -54,14 +66,29 @@ class Samples:
         columns = self.table.columns.items()
         return {name: "" if row is None else cells[row] for name, cells in columns if name != file}
 
-    def name(self, row: int) -> str:
-        """The sample's id, or else the cell by which photos find the row."""
-        columns = [self.table.find(*_ID_COLUMNS), *self.keys]
-        return next((cell for c in columns if c and (cell := self.table.text(c)[row])), "")
+    def name(self, row: int, given: str = "") -> str:
+        """The sample's id, or else the name `given` to its photo, or else what joined the two."""
+        column = self.table.find(*_ID_COLUMNS)
+        names = [self.table.text(column)[row] if column else "", given]
+        return next(filter(None, names + [self.table.text(key)[row] for key in self.keys]), "")
 
     def weighing(self, row: int | None) -> dict[str, float]:
         found = {} if row is None else {name: v[row] for name, v in self.weighings.items()}
         return {name: value for name, value in found.items() if not math.isnan(value)}
+
+    def unmatched(self, rows_of_photos: Mapping[str, int | None]) -> list[str]:
+        """Notes on the rows that no photo joined, and on the photos that joined no row."""
+        table, used = self.table, set(rows_of_photos.values())
+        rows = [row for row in range(len(table)) if row not in used]
+        listed = {
+            f"Rows of {table.name} that match no photo": [
+                f"{self.name(row)} (line {table.lines[row]})" for row in rows
+            ],
+            f"Photos that match no row of {table.name}": [
+                name for name, row in rows_of_photos.items() if row is None
+            ],
+        }
+        return [f"{title}: {', '.join(items)}." for title, items in listed.items() if items]
 
     def check_names(self, images: Iterable[str]) -> None:
         """Refuse a row that names a file which two folders hold."""
@@ -136,17 +163,18 @@ def name_key(text: str) -> str:
     return spaced.casefold().replace("\\", "/").lstrip("./")
 
 
+def file_name(image: str) -> str:
+    """An `image` cell without the number that tells apart photos which had one name.
+
+    >>> file_name("capture.jpg~2")
+    'capture.jpg'
+    """
+    return re.sub(r"~\d+$", "", image)
+
+
 def file_names(image: str) -> list[str]:
     """The `name_key`s by which a table may mean this file, the most exact first."""
-    path = PurePosixPath(name_key(image))
+    path = PurePosixPath(name_key(file_name(image)))
     paths = [path, PurePosixPath(re.sub(r"#\d+$", "", str(path)))]
     paths += [p.with_suffix("") for p in paths[1:] if p.suffix in PHOTO_SUFFIXES]
     return ["/".join(p.parts[start:]) for start in range(len(path.parts)) for p in paths]
-
-
-def _names(image: str) -> list[str]:
-    """Its file names, and then those of the sample that it may belong to."""
-    path, names = PurePosixPath(name_key(image)), file_names(image)
-    if _FIELD_BOOK_PHOTO.fullmatch(path.name):
-        names += [path.name.rsplit("_", cut)[0] for cut in range(1, path.name.count("_") + 1)]
-    return [*names, path.parent.name]

@@ -81,8 +81,8 @@ def _traced(runs: dict[str, Any]) -> list[np.ndarray]:
     return [(contour[:, 0] + 0.5) / 4 + (left, top) for contour in contours]
 
 
-def write(root: Path, photos: Sequence[LabelledPhoto]) -> None:
-    """Add photos in root/images to root/annotations.json, in place of any of the same name."""
+def write(root: Path, photos: Sequence[LabelledPhoto]) -> list[Path]:
+    """Add those photos in root/images that root/annotations.json lacks. Gives the file written."""
     path = root / "annotations.json"
     content: dict[str, list[Any]] = {"images": [], "annotations": [], "categories": []}
     if path.exists():
@@ -93,14 +93,15 @@ def write(root: Path, photos: Sequence[LabelledPhoto]) -> None:
         content[section].append({"id": number, **entry})
         return number
 
-    names = [photo.path.relative_to(root / "images").as_posix() for photo in photos]
-    old = {image["id"] for image in content["images"] if image["file_name"] in names}
-    content["images"] = [image for image in content["images"] if image["id"] not in old]
-    content["annotations"] = [a for a in content["annotations"] if a["image_id"] not in old]
+    new = {photo.path.relative_to(root / "images").as_posix(): photo for photo in photos}
+    for image in content["images"]:
+        new.pop(image["file_name"], None)
+    if not new:
+        return []
     for section in ("images", "annotations", "categories"):
         content[section].sort(key=lambda entry: entry["id"])
     classes = {category["name"]: category["id"] for category in content["categories"]}
-    for name, photo in zip(names, photos, strict=True):
+    for name, photo in new.items():
         image = add("images", file_name=name, width=photo.size[0], height=photo.size[1])
         for shape in photo.shapes:
             if shape.label not in classes:
@@ -119,3 +120,4 @@ def write(root: Path, photos: Sequence[LabelledPhoto]) -> None:
     unfinished = path.with_name(".annotations.part")
     unfinished.write_text(json.dumps(content), "utf-8")
     unfinished.replace(path)
+    return [path]

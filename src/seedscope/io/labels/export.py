@@ -77,14 +77,19 @@ def frame_name(video: str, number: int) -> str:
     return f"{stem}_frame-{number:06}.jpg"
 
 
-def finish(folder: Path, form: LabelFormat) -> None:
-    """Gather the photos added since the last call. Labels of the others stay as they are."""
+def finish(folder: Path, form: LabelFormat) -> list[Path]:
+    """Gather the photos added since the last call, and give the files that this wrote.
+
+    A photo that the data set has labels for already keeps them, as they may have been corrected.
+    """
     drafts = sorted((folder / _DRAFTS).rglob("*.json"))
-    if drafts:
-        files = Folder(folder)
-        photos = [labelme.read_file(files, files.read(draft)) for draft in drafts]
-        (coco if form == LabelFormat.COCO else yolo).write(folder, photos)
-        shutil.rmtree(folder / _DRAFTS)
+    if not drafts:
+        return []
+    files = Folder(folder)
+    photos = [labelme.read_file(files, files.read(draft)) for draft in drafts]
+    written = (coco if form == LabelFormat.COCO else yolo).write(folder, photos)
+    shutil.rmtree(folder / _DRAFTS)
+    return written
 
 
 def _corners(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -84,19 +84,26 @@ def class_names(folder: Folder) -> dict[int, str]:
     return {}
 
 
-def write(root: Path, photos: Sequence[LabelledPhoto]) -> None:
-    """Add the polygons of photos in root/images. Classes keep the numbers that they have."""
-    names = class_names(Folder(root)) if (root / "data.yaml").exists() else {}
-    for label in sorted({shape.label for photo in photos for shape in photo.shapes}):
-        if label not in names.values():
-            names[max(names, default=-1) + 1] = label
-    settings = {"train": "images", "val": "images", "names": names}
-    (root / "data.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True), "utf-8")
+def write(root: Path, photos: Sequence[LabelledPhoto]) -> list[Path]:
+    """Add the polygons of those photos in root/images that have none. Gives the files written."""
+    paths = {p: root / "labels" / p.path.relative_to(root / "images") for p in photos}
+    new = {p: file for p, path in paths.items() if not (file := path.with_suffix(".txt")).exists()}
+    written, listing = list(new.values()), root / "data.yaml"
+    # Classes keep the numbers that they have.
+    names = class_names(Folder(root)) if listing.exists() else {}
+    added = sorted({shape.label for photo in new for shape in photo.shapes} - {*names.values()})
+    names |= enumerate(added, max(names, default=-1) + 1)
+    if added or not listing.exists():
+        settings = {"train": "images", "val": "images"}
+        settings |= yaml.safe_load(listing.read_bytes()) or {} if listing.exists() else {}
+        content = settings | {"names": names} | ({"nc": len(names)} if "nc" in settings else {})
+        listing.write_text(yaml.safe_dump(content, allow_unicode=True), "utf-8")
+        written.append(listing)
     numbers = {name: number for number, name in names.items()}
-    for photo in photos:
-        path = (root / "labels" / photo.path.relative_to(root / "images")).with_suffix(".txt")
+    for photo, path in new.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="utf-8") as file:
             for shape in photo.shapes:
                 shares = np.clip(shape.corners / photo.size, 0, 1).ravel()
                 print(numbers[shape.label], *(f"{share:.6f}" for share in shares), file=file)
+    return written

@@ -19,7 +19,8 @@ from django.utils.text import slugify
 from seedscope.core.outputs import Export as Format
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Result, Summary, table_of
-from seedscope.results.folder import STATE, ResultsFolder
+from seedscope.results.files import STATE
+from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import Record, make_record
 from seedscope.results.rows import write_table
 from seedscope.web.common.tasks import Report

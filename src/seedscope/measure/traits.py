@@ -147,6 +147,7 @@ SUMMARY_COLUMNS = (
         caption="Scale, mm per px",
     ),
     Column("sample", "The text of a QR code or barcode in view, or the sheet's name", Unit.TEXT),
+    Column("time", "With `--watch`: when the photo's file was written", Unit.TEXT),
     Column("measured", "The seeds without a flag, over which the means are taken", pool=Pool.SUM),
     *(column for trait in _POOLED for column in _statistics(trait)),
 )

@@ -52,9 +52,9 @@ class RecordStore:
     def load(self, name: str) -> Record:
         """The record, without its pictures."""
         stored = json.loads(self._path(name).read_bytes())
-        tables = {title: Rows(**rows) for title, rows in stored["tables"].items()}
-        known = {each.name: stored[each.name] for each in fields(Record) if each.name in stored}
-        return Record(**known | {"tables": tables, "files": {}})
+        stored["tables"] = {title: Rows(**rows) for title, rows in stored["tables"].items()}
+        stored["files"] = {}
+        return Record(**{f.name: stored[f.name] for f in fields(Record) if f.name in stored})
 
     def remove(self, name: str) -> Entry:
         self._path(name).unlink(missing_ok=True)

@@ -86,8 +86,10 @@ def class_names(folder: Folder) -> dict[int, str]:
 
 def write(root: Path, photos: Sequence[LabelledPhoto]) -> list[Path]:
     """Add the polygons of those photos in root/images that have none. Gives the files written."""
-    paths = {p: root / "labels" / p.path.relative_to(root / "images") for p in photos}
-    new = {p: file for p, path in paths.items() if not (file := path.with_suffix(".txt")).exists()}
+    paths = {
+        p: root / "labels" / p.path.relative_to(root / "images").with_suffix(".txt") for p in photos
+    }
+    new = {photo: path for photo, path in paths.items() if not path.exists()}
     written, listing = list(new.values()), root / "data.yaml"
     # Classes keep the numbers that they have.
     names = class_names(Folder(root)) if listing.exists() else {}

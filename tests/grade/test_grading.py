@@ -91,6 +91,12 @@ def test_size_classes_follow_the_ratio_and_the_head_rice_setting():
     assert (summary["irri_size"], summary["irri_shape"]) == ("long", "slender")
     parts = ("head_rice", "large_broken", "medium_broken", "small_broken")
     assert sum(summary[f"{part}_percent_mass"] for part in parts) == pytest.approx(100)
+    # The piece of 0.78 is head rice by the default cut-off, but not by the Crop Ontology's.
+    by_ontology = describe(Photo(pixels), found, replace(GRADE, head_rice_ratio=0.8)).summary
+    assert summary["head_rice_80_percent_mass"] == pytest.approx(
+        by_ontology["head_rice_percent_mass"]
+    )
+    assert summary["head_rice_80_percent_mass"] < summary["head_rice_percent_mass"] - 3
     stricter = describe(Photo(pixels), found, replace(GRADE, head_rice_ratio=0.85))
     assert stricter.tables["seeds"]["broken_size"][rows[12]] == "large"
     given = describe(Photo(pixels), found, replace(GRADE, kernel_length_mm=12))

@@ -9,7 +9,7 @@ from seedscope.core.result import Result
 from seedscope.core.settings import Settings
 from seedscope.jobs.panicles.fitting import fit_line
 from seedscope.jobs.panicles.profile import SHIPPED, load_profile
-from seedscope.results.breeding import breedbase_sheet
+from seedscope.results.breeding import observe
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
@@ -149,6 +149,7 @@ def test_the_breeding_export_names_its_basis_and_leaves_out_branches(shoot, from
         folder.add(make_record("plot.jpg", None, result, outputs))
         folder.finish()
     run = SavedRun.open(tmp_path / "run")
-    exported = breedbase_sheet(run, None)["spikelets per panicle|TO:0000456"]
+    observed = observe(run, None)
+    exported = observed.breedbase_sheet()["spikelets per panicle|CO_320:0001478"]
     assert exported.tolist() == [result.tables["panicles"]["grains_estimated"][0]]
-    assert "fitted on simulated panicles" in run.notes[-1]
+    assert "fitted on simulated panicles" in observed.notes[-1]

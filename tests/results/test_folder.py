@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 import openpyxl
 import pyarrow.parquet
@@ -15,22 +16,25 @@ from seedscope.calibrate.scale import Scale
 from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.core.result import Found
 from seedscope.io.photos import Photo
-from seedscope.jobs.seeds.analysis import describe
+from seedscope.jobs.pipeline import describe
 from seedscope.results import exports
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.overlay import draw_overlay
 from seedscope.results.record import make_record, overlay_path
 
 PIXELS = np.full((200, 300, 3), (120, 90, 60), np.uint8)
+LENGTH = "grain length in mm|CO_320:0000736"
 FORMULA, MARKUP = "=HYPERLINK(1)", "<script>alert(1)</script>"
 
 
-def result(*lengths_mm):
+def result(*lengths_mm, **options):
     points = [
         unit_circle() * (length * 5, 15) + (50 + 100 * place, 100)
         for place, length in enumerate(lengths_mm)
     ]
-    return describe(Photo(PIXELS), Found(Outlines.certain(points), Scale.uniform(0.1)), Settings())
+    return describe(
+        Photo(PIXELS), Found(Outlines.certain(points), Scale.uniform(0.1)), Settings(**options)
+    )
 
 
 def write(out, results, settings=None, **options):
@@ -55,7 +59,7 @@ def out(tmp_path_factory):
         "d.jpg": result(),
     }
     every = ("xlsx", "parquet", "breedbase", "brapi", "crops")
-    write(folder / "out", results, samples=folder / "sheet.csv", exports=every)
+    write(folder / "out", results, samples=folder / "sheet.csv", exports=every, trait_ids="rice")
     return folder / "out"
 
 
@@ -121,12 +125,12 @@ def test_parquet_keeps_types_and_empty_cells(out):
 def test_breeding_databases_get_one_value_for_each_plot_and_trait(out, read_csv):
     first, second = read_csv(out / "breedbase.csv")
     assert first["observationunit_name"] == "007"
-    assert float(first["seed length in mm|TO:0000146"]) == pytest.approx(7, abs=0.01)
-    assert second["seed length in mm|TO:0000146"] == ""
+    assert float(first[LENGTH]) == pytest.approx(7, abs=0.01)
+    assert second[LENGTH] == ""
     length, *others = json.loads((out / "brapi.json").read_bytes())
     assert len(others) == 2
     assert (length["observationUnitDbId"], length["observationUnitName"]) == ("71", "007")
-    assert length["value"] == first["seed length in mm|TO:0000146"]
+    assert length["value"] == first[LENGTH]
 
 
 def test_panicle_length_is_exported_in_centimetres(tmp_path, read_csv):
@@ -145,6 +149,59 @@ def test_a_lab_maps_columns_to_its_own_variables(tmp_path):
     write(tmp_path / "o", {"a.jpg": result(6)}, exports=["brapi"], trait_ids=tmp_path / "ids.csv")
     [observation] = json.loads((tmp_path / "o" / "brapi.json").read_bytes())
     assert (observation["observationVariableDbId"], observation["value"]) == ("88", "0.5")
+
+
+def test_without_variables_no_file_is_written_that_a_database_would_refuse(tmp_path):
+    saved = write(tmp_path, {"a.jpg": result(6)}, exports=["breedbase", "brapi"])
+    assert not [*tmp_path.glob("breedbase.*"), *tmp_path.glob("brapi.*")]
+    assert "--trait-ids" in saved.notes[0]
+
+
+@pytest.mark.parametrize("id", ["TO:0000146", "77012"])
+def test_an_id_that_breedbase_would_refuse_is_refused_first(tmp_path, id):
+    (ids := tmp_path / "ids.csv").write_text(f"column,id\nmean_length_mm,{id}\n")
+    with pytest.raises(UsageError, match=f"line 2: Breedbase would refuse '{id}'"):
+        write(tmp_path / "o", {}, exports=["breedbase"], trait_ids=ids)
+
+
+def test_breedbase_gets_its_own_plot_names_and_no_stranger(tmp_path, read_csv):
+    (sheet := tmp_path / "layout.csv").write_text("plot_name,plot_id,plot_number\nT26_1,38857,1\n")
+    results = {"38857.jpg": result(6), "stray.jpg": result(7)}
+    write(tmp_path / "o", results, samples=sheet, exports=["breedbase", "brapi"], trait_ids="rice")
+    [row] = read_csv(tmp_path / "o" / "breedbase.csv")
+    first = json.loads((tmp_path / "o" / "brapi.json").read_bytes())[0]
+    assert row["observationunit_name"] == first["observationUnitName"] == "T26_1"
+    assert first["observationUnitDbId"] == "38857"
+
+
+@pytest.mark.parametrize(
+    ("table", "grams"),
+    [("", 24), ("tsw_g,TO:0000382,", 24 / 0.87), ("tsw_g,77015,12%", 24 / 0.88)],
+)
+def test_a_weight_is_exported_at_the_moisture_of_its_variable(tmp_path, table, grams):
+    (ids := tmp_path / "ids.csv").write_text(f"column,id,moisture\n{table}\n")
+    results = {
+        "a.jpg": result(6, 6, weight_g=0.06, moisture=20),
+        "unknown.jpg": result(6, 6, weight_g=0.06),
+    }
+    saved = write(tmp_path / "o", results, exports=["brapi"], trait_ids=ids if table else "rice")
+    observations = json.loads((tmp_path / "o" / "brapi.json").read_bytes())
+    [weight] = [o for o in observations if re.search("weight|tsw", o["observationVariableName"])]
+    assert weight["observationUnitName"] == "a"
+    assert float(weight["value"]) == pytest.approx(grams, rel=1e-4)
+    assert "only with their seeds' moisture" in saved.notes[0]
+
+
+def test_graded_milled_rice_is_exported_with_its_chalk_and_head_rice(tmp_path, read_csv):
+    pixels, settings = np.full((200, 400, 3), 20, np.uint8), Settings(job="grade")
+    points = np.mgrid[60:400:130, 30:200:45].T.reshape(-1, 1, 2) + unit_circle() * (42, 14)
+    cv2.fillPoly(pixels, points.astype(np.int32), (165, 165, 160))
+    cv2.fillPoly(pixels, points[:1].astype(np.int32), (225, 225, 220))
+    graded = describe(Photo(pixels), Found(Outlines.certain(points)), settings)
+    write(tmp_path, {"lot.jpg": graded}, settings, exports=["breedbase"], overlays=False)
+    [row] = read_csv(tmp_path / "breedbase.csv")
+    assert float(row["chalky grains in percent|CO_320:0001511"]) == pytest.approx(100 / 12, 1e-4)
+    assert row["head rice in percent|CO_320:0000988"] == "100"
 
 
 def test_each_seed_is_cropped_with_a_margin(out):

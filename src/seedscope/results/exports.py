@@ -10,9 +10,10 @@ from typing import Any
 from seedscope.core.errors import missing_extra
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.settings import Settings, job_of
-from seedscope.results import breeding
+from seedscope.results.breeding import observe
 from seedscope.results.rows import write_table
 from seedscope.results.saved import SavedRun
+from seedscope.results.variables import variables
 
 _SHEET_ROWS = 1_048_575
 """What Excel holds below a header. Longer tables go on in another sheet."""
@@ -20,7 +21,7 @@ _SHEET_ROWS = 1_048_575
 
 def check_exports(settings: Settings, outputs: Outputs) -> None:
     """Fail before the run, not after it."""
-    breeding.traits(job_of(settings), outputs.trait_ids)
+    variables(job_of(settings), outputs.trait_ids, breedbase=Export.BREEDBASE in outputs.exports)
     if Export.PARQUET in outputs.exports:
         try:
             import_module("pyarrow.parquet")
@@ -34,10 +35,13 @@ def export(run: SavedRun, outputs: Outputs, path: Callable[[str], Path]) -> None
     if Export.PARQUET in outputs.exports:
         for name in run.tables:
             _write_parquet(run, name, path(f"{name}.parquet"))
-    if Export.BREEDBASE in outputs.exports:
-        write_table(path("breedbase.csv"), breeding.breedbase_sheet(run, outputs.trait_ids))
-    if Export.BRAPI in outputs.exports:
-        path("brapi.json").write_text(breeding.brapi_json(run, outputs.trait_ids), "utf-8")
+    if {Export.BREEDBASE, Export.BRAPI} & set(outputs.exports):
+        observed = observe(run, outputs.trait_ids)
+        run.notes.extend(observed.notes)
+        if observed.values and Export.BREEDBASE in outputs.exports:
+            write_table(path("breedbase.csv"), observed.breedbase_sheet())
+        if observed.values and Export.BRAPI in outputs.exports:
+            path("brapi.json").write_text(observed.brapi_json(run.facts["started"]), "utf-8")
 
 
 def _write_workbook(run: SavedRun, path: Path) -> None:

@@ -38,6 +38,7 @@ _RATES = (
     *(_rate(matter, "mass", "object", "The parts of the impurities' share") for matter in _DENSITY),
     _rate("chalky", "count", "chalk_judged", "Of the milled grains whose chalk can be judged"),
     _rate("chalkiness", "area", "chalk_judged", "Chalk as a share of those grains' area"),
+    _rate("head_rice_80", "mass", "milled", "Of the milled grains: those of 0.8 kernels or more"),
     _rate("discoloured", "count", "milled", "Of the grains, for milled rice"),
     _rate("unhulled", "count", "milled", "Of the grains, for milled rice"),
 )
@@ -55,6 +56,7 @@ def masses(table: Table) -> np.ndarray:
 def tally(table: Table, visible: np.ndarray) -> dict[str, float]:
     """Each group's count, area and mass, as in "broken_area". Those of several tables add up."""
     label, piece, chalk = table["label"], table["broken_size"], table["chalk_percent"]
+    ratio = table["length_ratio"]
     groups = {
         "object": np.ones(len(label)),
         "grain": label != IMPURITY,
@@ -64,6 +66,9 @@ def tally(table: Table, visible: np.ndarray) -> dict[str, float]:
         **{name: table["matter"] == name for name in _DENSITY},
         **{name: table["defect"] == name for name in ("chalky", "discoloured", "unhulled")},
         "milled": table["defect"] != "",
+        # The Crop Ontology's head rice, whatever cut-off the lab grades by.
+        "head_rice_80": (table["defect"] != "")
+        & np.where(np.isnan(ratio), label == WHOLE, ratio >= 0.8),
         "chalk_judged": np.isfinite(chalk),
         "chalkiness": np.nan_to_num(chalk) / 100,
     }

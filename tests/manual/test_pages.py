@@ -3,6 +3,8 @@
 Seedscope's commands in `sh` blocks and all `python` blocks are run. Commands in `console` blocks
 need a camera, a cluster or the like, so only their options are checked. A block with
 title="NAME" is a file that the reader is told to write.
+
+The examples of each released manual are run too, where today's pages no longer hold them.
 """
 
 import glob
@@ -48,9 +50,26 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@every_page
+def fences(page):
+    return [token for token in tokens(page) if token.type == "fence"]
+
+
+def outdated(released):
+    """Whether a released page has an example that today's page of that name does not run."""
+    old, new = (
+        [(block.info, block.content) for block in fences(page)]
+        for page in (released, next((p for p in PAGES if p.name == released.name), PAGES[0]))
+    )
+    remaining = iter(new)
+    return not all(block in remaining for block in old)
+
+
+RELEASED = [*filter(outdated, sorted(ROOT.glob("tests/releases/*/manual/*.md")))]
+
+
+@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda p: f"{p.parent.name}-{p.stem}")
 def test_the_commands_and_code_of_a_page_run(page, cli, examples, tmp_path, monkeypatch):
-    blocks = [token for token in tokens(page) if token.type == "fence"]
+    blocks = fences(page)
     calls = [call for block in blocks if block.info == "sh" for call in commands(block)]
     if not any(call[:2] == ["examples", "examples"] for call in calls):
         shutil.copytree(examples, tmp_path / "examples")

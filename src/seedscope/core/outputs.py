@@ -17,10 +17,14 @@ class Export(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
+    """What a run writes besides its tables and report. Every field is a keyword."""
+
     overlays: bool = True
+    """Write each photo with its outlines, or the annotated video."""
     exports: tuple[Export, ...] = ()
+    """Any of "xlsx", "parquet", "breedbase", "brapi" and "crops"."""
     labels: LabelFormat | None = None
-    """Also write the outlines as a data set."""
+    """Write the outlines as a data set: "coco", "yolo" or "labelme"."""
     samples: Path | None = None
     """A sample sheet, whose columns are joined to every table."""
     by: tuple[str, ...] = ()

@@ -68,16 +68,16 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One photo's rows. The `image` column is left to whoever names the photo."""
+    """The rows of one photo or video, without the `image` column."""
 
     summary: Summary = field(default_factory=dict)
     """The row of images.csv from `count` on."""
     tables: dict[str, Table] = field(default_factory=dict)
-    """By file name without the suffix: "seeds", "panicles"."""
+    """Dicts of NumPy columns, with NaN for an empty cell, by name: "seeds", "panicles", ..."""
     outlines: Outlines = field(default_factory=lambda: Outlines.certain([]))
-    """In the order of the seeds table."""
+    """`points` are (seeds, 64, 2) x and y pixels from the top left, in the table's order."""
     messages: tuple[Message, ...] = ()
-    """Whole sentences. Any message makes the status a warning."""
+    """Sentences to read, each with a `cause` for programs. Any makes the status a warning."""
     marks: tuple[Mark, ...] = ()
     failed: bool = False
     totals: dict[str, float] = field(default_factory=dict)
@@ -89,6 +89,7 @@ class Result:
 
     @property
     def status(self) -> str:
+        """One of "ok", "warning" and "error"."""
         return "error" if self.failed else "warning" if self.messages else "ok"
 
     @property

@@ -132,7 +132,7 @@ SUMMARISED = tuple(trait.name for trait in _POOLED)
 
 def _statistics(trait: Trait) -> tuple[Column, Column]:
     mean, sd, words = f"mean_{trait.name}", f"sd_{trait.name}", trait.words.lower()
-    meaning = "The mean and sample standard deviation of the `measured` seeds"
+    meaning = "Mean and sample standard deviation over the `measured` seeds"
     return (
         Column(mean, meaning, trait.unit, Pool.MEAN, "measured", trait.name, f"Mean {words}"),
         Column(sd, meaning, trait.unit, Pool.SD, "measured", mean, f"SD of {words}"),

@@ -24,12 +24,15 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class SavedRun:
+    """A results folder. Its tables are read when they are asked for."""
+
     folder: Path
     facts: dict[str, Any]
     """The contents of run.json."""
 
     @classmethod
     def open(cls, folder: Path | str) -> SavedRun:
+        """The run in a folder that this or an earlier release wrote."""
         folder = Path(folder)
         try:
             facts = json.loads((folder / "run.json").read_bytes())
@@ -42,6 +45,7 @@ class SavedRun:
 
     @cached_property
     def settings(self) -> Settings:
+        """Those that it was made with."""
         return Settings(**self.facts["options"])
 
     @property
@@ -55,6 +59,7 @@ class SavedRun:
 
     @property
     def tables(self) -> list[str]:
+        """The names that `table` and `chunks` take."""
         return list(self.facts["tables"])
 
     def table(

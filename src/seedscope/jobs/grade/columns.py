@@ -15,7 +15,7 @@ SEEDS = (
     _text("matter", "For an impurity, a guess from its shape: `stone`, `straw`, `husk` or `dust`"),
     Column("length_ratio", "Its length against a whole kernel's", needs_whole_outline=True),
     _text("broken_size", "For a broken grain: `head`, `large`, `medium` or `small`"),
-    _text("defect", "For milled rice: `unhulled`, `discoloured`, `chalky` (half of it) or `none`"),
+    _text("defect", "For milled rice: `unhulled`, `discoloured`, `chalky` (from 50%) or `none`"),
     Column("chalk_percent", "The share that is whiter than the lot's clear kernels", Unit.PERCENT),
     _text("irri_size", "`short` to 5.5 mm, `medium` to 6.6, `long` to 7.5, `extra long`"),
     _text("irri_shape", "Length / width: `round` under 1.1, `bold` to 2, `medium` to 3, `slender`"),

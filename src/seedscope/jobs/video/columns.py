@@ -4,7 +4,11 @@ from seedscope.core.columns import Column, Pool, Unit
 from seedscope.jobs.grade import columns as grade
 
 _SEEDS_PER_S = Column(
-    "seeds_per_s", "Seeds a second", pool=Pool.RATIO, over="duration_s", caption="Seeds a second"
+    "seeds_per_s",
+    "The count over the duration",
+    pool=Pool.RATIO,
+    over="duration_s",
+    caption="Seeds a second",
 )
 SEEDS = (
     Column("track", "The seed's number in annotated.webm and tracks.txt"),

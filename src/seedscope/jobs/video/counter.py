@@ -32,6 +32,7 @@ class VideoCounter:
     """
 
     def __init__(self, settings: Settings | None = None, *, threads: int = 0) -> None:
+        """The `job` of the settings is taken to be "video"."""
         self.settings = settings = replace(settings or Settings(), job="video")
         check_job(settings, video=True)
         for option in settings.given():
@@ -50,6 +51,7 @@ class VideoCounter:
 
     @property
     def count(self) -> int:
+        """The seeds that have counted so far."""
         return self._summary.count + self._measurements.waiting
 
     @property

@@ -70,5 +70,6 @@ def _fill_millimetres(table: Table, mm_per_px: float) -> None:
     """For seeds that went by before the disc came into view."""
     for name, values in table.items():
         size, _, unit = name.rpartition("_")
-        if unit in ("mm", "mm2") and (missing := np.isnan(values)).any():
+        if unit in ("mm", "mm2") and f"{size}_px" in table:
+            missing = np.isnan(values)
             values[missing] = table[f"{size}_px"][missing] * mm_per_px ** (len(unit) - 1)

@@ -30,7 +30,7 @@ from seedscope.io.frames import Frame
 from seedscope.io.photos import read_photo
 from seedscope.io.video import open_source
 from seedscope.jobs.video.counter import VideoCounter
-from seedscope.results.mot import MotWriter
+from seedscope.jobs.video.mot import MotWriter
 from seedscope.simulate.belts import Shot, belt, chute, film, save_video, sweep
 
 PHOTOS = Path(__file__).parents[2] / "shared" / "data" / "score" / "seeds"

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from seedscope import Settings, analyse
+from seedscope.core.label_formats import LabelFormat
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.simulate.examples import save_photo
 from seedscope.simulate.samples import render_sample
 

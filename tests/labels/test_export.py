@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.io.labels.datasets import read_dataset
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.io.labels.formats import LabelFormat
 
 PIXELS = np.zeros((60, 100, 3), np.uint8)
 OUTLINES = Outlines.certain([unit_circle() * (20, 8) + (30, 20), unit_circle() * 9 + (70, 40)])

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from seedscope import Settings, analyse
+from seedscope.core.label_formats import LabelFormat
 from seedscope.detect import head, load_detector
 from seedscope.detect.decoding import sigmoid
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.simulate.samples import render_sample
 from seedscope.train import rounds
 from seedscope.train.export import load_network

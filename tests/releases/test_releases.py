@@ -1,7 +1,7 @@
 """What each release promised and stored still works. A release's folder here is never changed.
 
 Its `manual/` holds the examples of its manual, which tests/manual runs, and `options.txt` its
-commands. The release itself wrote `stored.zip`. The web app's data folders are in tests/web.
+commands. The release itself wrote `stored.zip`. tests/web checks `calls.txt` and its data folders.
 """
 
 import json

@@ -7,7 +7,7 @@ from seedscope import SavedRun, run_video
 from seedscope.batch.video import analyse_video
 from seedscope.core.settings import Settings
 from seedscope.io.video import open_source
-from seedscope.results.mot import MotWriter
+from seedscope.jobs.video.mot import MotWriter
 from seedscope.simulate.belts import belt, film, save_video
 
 VIEW = (320, 192)

@@ -1,9 +1,12 @@
 """The pure operations, and the tracing of gestures."""
 
+import json
+import zlib
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from seedscope.calibrate.lens import Lens
 from seedscope.calibrate.scale import Scale
@@ -136,6 +139,23 @@ def test_weak_unknown_and_double_sized_seeds_are_the_doubtful_ones():
         "flags": np.array([*[""] * 7, "cut"], object),
     }
     assert np.flatnonzero(seed_doubts(seeds) >= 0.5).tolist() == [0, 1, 2]
+
+
+def test_the_first_releases_messages_and_labels_keep_their_meaning():
+    def first_version(value):
+        about = json.dumps({"version": 1, "value": value}).encode()
+        arrays = {"confidence": np.array([1, 0.9999]), "about": np.frombuffer(about, np.uint8)}
+        arrays |= {name: getattr(ellipses(LEFT, LEFT), name) for name in numeric}
+        return storage.unpack(zlib.compress(safetensors.numpy.save(arrays)))
+
+    numeric = ("points", "score", "kinds", "visible")
+    outlines = {name: {"array": name} for name in (*numeric, "confidence")}
+    outlines = {"Outlines": outlines | {"label": {"texts": ["rye", "oat"]}}}
+    said = {"messages": ["No disc.", "Blurred."], "scale_messages": ["No disc."]}
+    found = first_version({"Found": {"outlines": outlines, **said}})
+    assert found.outlines.by_person.tolist() == [True, False]
+    assert found.messages == ("No disc.", "Blurred.")
+    assert [message.cause == Cause.SCALE for message in found.messages] == [True, False]
 
 
 def test_what_is_stored_comes_back_the_same():

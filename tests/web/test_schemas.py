@@ -106,3 +106,13 @@ def test_a_database_from_a_newer_release_is_refused(server):
         server.command("serve", "--port", 0), env=server.environment, capture_output=True
     )
     assert (ended.returncode, b"newer Seedscope" in ended.stderr) == (2, True)
+
+
+def test_every_released_call_is_still_in_the_api():
+    from seedscope.web.api import api
+
+    paths = api.get_openapi_schema()["paths"]
+    calls = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    [*released] = STORED.parents[1].glob("releases/*/calls.txt")
+    assert released
+    assert {call for path in released for call in path.read_text().splitlines()} <= calls

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from seedscope.batch.discovery import PhotoFile
 from seedscope.core.errors import UsageError
-from seedscope.io.labels.formats import LabelFormat
+from seedscope.core.label_formats import LabelFormat
 from seedscope.results.files import PICTURE_FOLDERS
 from seedscope.results.folder import WAY_OUT, ResultsFolder
 from seedscope.results.samples import file_name

@@ -20,12 +20,12 @@ from seedscope.core.result import Result, Table
 from seedscope.core.settings import Settings
 from seedscope.io.frames import FrameSource
 from seedscope.io.video import open_source
-from seedscope.results.annotated import AnnotatedVideo
+from seedscope.jobs.video.annotated import AnnotatedVideo
+from seedscope.jobs.video.mot import MotWriter
+from seedscope.jobs.video.stills import Stills
 from seedscope.results.folder import WAY_OUT, ResultsFolder
-from seedscope.results.mot import MotWriter
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
-from seedscope.results.stills import Stills
 
 ANNOTATED, TRACKS = "annotated.webm", "tracks.txt"
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from seedscope.core.errors import UsageError
+from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outputs import Export, Outputs
-from seedscope.io.labels.formats import LabelFormat
 
 
 def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:

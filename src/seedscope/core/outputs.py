@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from seedscope.io.labels.formats import LabelFormat
+from seedscope.core.label_formats import LabelFormat
 
 
 class Export(StrEnum):

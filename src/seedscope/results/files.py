@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 
-from seedscope.io.labels.formats import LabelFormat
+from seedscope.core.label_formats import LabelFormat
 from seedscope.results.identity import checksum
 from seedscope.results.rows import Columns, Rows, TableFile
 

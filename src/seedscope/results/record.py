@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outlines import Outlines
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Summary, table_of
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.io.photos import PHOTO_SUFFIXES
 from seedscope.io.tables import fold
 from seedscope.results.overlay import draw_overlay, encode, seed_crops

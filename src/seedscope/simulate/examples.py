@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from seedscope.core.label_formats import LabelFormat
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.simulate.belts import belt, film, save_video
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.gauges import PhoneCamera, blank_page, draw_ellipses

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outlines import Outlines, fixed_point
 from seedscope.io.labels import coco, labelme, yolo
 from seedscope.io.labels.folder import Folder
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.io.labels.shapes import PLAIN_LABEL, LabelledPhoto, Shape
 
 _DRAFTS = ".drafts"

@@ -10,7 +10,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from seedscope.io.labels.formats import LabelFormat
+from seedscope.core.label_formats import LabelFormat
 from seedscope.web.common.files import Attachment, keep
 from seedscope.web.exports import tasks
 from seedscope.web.models import (

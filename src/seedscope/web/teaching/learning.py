@@ -13,9 +13,9 @@ from seedscope.batch.lots import typical_of_lot
 from seedscope.classify.labelling import local_scales
 from seedscope.classify.teaching import Examples, teach
 from seedscope.core.errors import SeedscopeError
+from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outlines import Outlines
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.web.common.tasks import Report
 from seedscope.web.models import (
     Model,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from seedscope.core.label_formats import LabelFormat
 from seedscope.io.frames import Frame, FrameSource
-from seedscope.io.labels.formats import LabelFormat
 from seedscope.jobs.video.frame_result import FrameResult
 from seedscope.measure.edges import snap
 from seedscope.results.record import label_files

@@ -16,6 +16,7 @@ from seedscope.classify.labelling import local_scales
 from seedscope.classify.teaching import Examples
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.kinds import UNKNOWN, kind_of
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Outlines
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo, read_photo
@@ -24,7 +25,7 @@ from seedscope.measure.quality import HIDDEN_BELOW, cut_by_frame
 
 
 def find_examples(
-    folder: Path, settings: Settings, note: Callable[[str], None] = warnings.warn
+    folder: Path, settings: Settings, note: Callable[[Message], None] = warnings.warn
 ) -> Iterator[Examples]:
     """The seeds of each photo in turn. `note` gets a line on each photo that needs one."""
     for name, sources in _class_folders(folder, note).items():
@@ -33,14 +34,15 @@ def find_examples(
             try:
                 photo = read_photo(source.path, source.page)
             except SeedscopeError as error:
-                note(f"Skipped {source.name}: {error}")
+                note(Message(f"Skipped {source.name}: {error}", Cause.SOURCE))
                 continue
             found = find(photo, settings)
             if not settings.crops:
                 found = replace(found, outlines=typical_of_lot(photo, found.outlines, name))
-                note(" ".join([f"{source.name}: {len(found.outlines)} seeds.", *found.messages]))
+                counted = f"{source.name}: {len(found.outlines)} seeds."
+                note(Message(" ".join([counted, *found.messages])))
             elif not len(found.outlines):
-                note(f"Skipped {source.name}: it shows no object.")
+                note(Message(f"Skipped {source.name}: it shows no object.", Cause.SOURCE))
             seeds += len(found.outlines)
             labels = [name] * len(found.outlines)
             yield Examples(photo.pixels, found.outlines, labels, local_scales(found))
@@ -49,7 +51,7 @@ def find_examples(
             raise UsageError(f"No seeds were found in {folder / name}.{advice}")
 
 
-def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[PhotoFile]]:
+def _class_folders(folder: Path, note: Callable[[Message], None]) -> dict[str, list[PhotoFile]]:
     sources, notes = discover([folder])
     classes = defaultdict(list)
     for source in sources:
@@ -63,7 +65,7 @@ def _class_folders(folder: Path, note: Callable[[str], None]) -> dict[str, list[
     if any(name.casefold() == UNKNOWN for name in classes):
         raise UsageError(f"'{UNKNOWN}' is the label of untaught seeds. Rename that folder.")
     for text in notes:
-        note(text)
+        note(Message(text, Cause.SOURCE))
     return classes
 
 

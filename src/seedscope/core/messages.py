@@ -17,7 +17,7 @@ class Cause(StrEnum):
     NOTHING_FOUND = auto()
     CROWDED = auto()
     SOURCE = auto()
-    """A video is damaged, or was not read to its end."""
+    """A file was left out, is damaged, or was not read to its end."""
     ANALYSIS = auto()
     """A doubt of the job's own."""
 
@@ -31,3 +31,10 @@ class Message(str):
         message = super().__new__(cls, text)
         message.cause = Cause(cause)
         return message
+
+
+class Alerts(str):
+    """The `alerts` cell. Its figures change as a video runs, but not its `columns`."""
+
+    columns: frozenset[str] = frozenset()
+    """Those whose limits are broken, or could not be checked."""

@@ -12,6 +12,7 @@ from seedscope.batch.discovery import discover
 from seedscope.batch.lots import find_examples
 from seedscope.classify import load_classes
 from seedscope.core.errors import UsageError
+from seedscope.core.messages import Cause, Message
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Summary, table_of
 from seedscope.core.settings import Settings
@@ -84,14 +85,14 @@ def _on_results(
 
 def _on_pure_lots(folder: Path, settings: Settings, classes: Path) -> list[Section]:
     """Each seed's true class is the name of its photo's folder."""
-    model, notes = load_classes(classes), list[str]()
+    model, messages = load_classes(classes), list[Message]()
     confusion: Confusion = Counter()
-    for lot in find_examples(folder, settings, notes.append):
+    for lot in find_examples(folder, settings, messages.append):
         chances = model.probabilities(lot.pixels, lot.outlines, lot.mm_per_px)
         given = [model.labels[best] for best in chances.argmax(axis=1)]
         confusion.update(zip(lot.labels, given, strict=True))
     names = sorted({true for true, _ in confusion})
-    notes = [note for note in notes if note.startswith("Skipped")]
+    notes = [str(message) for message in messages if message.cause == Cause.SOURCE]
     if untaught := set(names) - set(model.names):
         notes.append(f"The model was not taught {', '.join(sorted(untaught))}.")
     right = sum(confusion[name, name] for name in names)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from seedscope.core.errors import UsageError
+from seedscope.core.messages import Alerts
 from seedscope.core.result import Summary, Table
 from seedscope.io.tables import fold
 
@@ -79,19 +80,22 @@ class Rules:
             column: np.array([value], object if isinstance(value, str) else float)
             for column, value in summary.items()
         }
-        alerts = []
+        alerts, columns = [], set()
         for limit in self.alerts:
             [kept] = self._check(limit, row)
+            if kept != 1:
+                columns.add(limit.column)
             if np.isnan(kept):
                 alerts.append(f"{limit.column} has no value, so its limit was not checked.")
             elif not kept:
                 alerts.append(limit.complaint(summary[limit.column]))
-        if not self.sample_grades:
-            return {"alerts": " ".join(alerts)}
-        [grade] = self._grade(self.sample_grades, row)
-        if not grade:
+        graded = {"grade": self._grade(self.sample_grades, row)[0]} if self.sample_grades else {}
+        if graded and not graded["grade"]:
             alerts.append("No grade: a value that the rules need is missing.")
-        return {"grade": grade, "alerts": " ".join(alerts)}
+            columns.add("grade")
+        cell = Alerts(" ".join(alerts))
+        cell.columns = frozenset(columns)
+        return graded | {"alerts": cell}
 
     def _grade(self, grades: _Grades, table: Table) -> np.ndarray:
         names = np.full(len(next(iter(table.values()))), OFF_GRADE if grades else "", object)

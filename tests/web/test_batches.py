@@ -20,7 +20,7 @@ from seedscope.core.messages import Message
 from seedscope.detect.loading import SHIPPED_MODEL
 from seedscope.web.common.wording import for_browser
 from seedscope.web.models import Analysis, Batch, Export, Heartbeat, Photo
-from seedscope.web.photos import analysis
+from seedscope.web.photos import analysis, pictures
 from seedscope.web.server import sweep
 
 FORM = {"name": "Batch", "job": "seeds", "scale": "none"}
@@ -147,7 +147,7 @@ def test_each_page_of_a_tiff_is_a_photo(lab, scene, finds):
         lab.upload(batch, file.getvalue(), "scan.tif")
     lab.work()
     assert states(lab, batch) == {"scan.tif#1": "done", "scan.tif#2": "done"}
-    assert (analysis.read(Photo.objects.get(page=1)).pixels == scene(seed=1).pixels).all()
+    assert (pictures.read(Photo.objects.get(page=1)).pixels == scene(seed=1).pixels).all()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from django.test import Client
 from seedscope.core.settings import Settings, options_for
 from seedscope.jobs import JOBS
 from seedscope.web.batches.form import BatchForm
-from seedscope.web.common.wording import for_browser
+from seedscope.web.common.wording import for_browser, main_figures
 from seedscope.web.models import Batch, Export, Invitation, Project, Token
 
 FORM = {"name": "Batch", "job": "seeds", "scale": "none"}
@@ -82,6 +82,11 @@ def test_messages_name_fields_and_not_flags(settings):
         "Give “Dots per inch” a number. Use “Each scan's own DPI tag”."
     )
     assert for_browser("a --b.jpg is empty.") == "a --b.jpg is empty."
+
+
+def test_a_graded_videos_headline_has_its_rates():
+    row = {"count": 9, "mean_length_px": 4.0, "broken_percent_count": 0.0, "frames": 90}
+    assert list(main_figures(JOBS["video"], row).values()) == [9, 4.0, 0.0]
 
 
 def test_an_expired_page_is_told_so_in_plain_words(lab):

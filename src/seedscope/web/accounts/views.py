@@ -20,11 +20,7 @@ from django.views.decorators.http import require_POST
 
 from seedscope.web.common.access import setup_key
 from seedscope.web.common.forms import issue_once, show_secret
-from seedscope.web.models import (
-    Invitation,
-    Membership,
-    Token,
-)
+from seedscope.web.models import Invitation, Membership, Token
 
 
 class TokenForm(forms.Form):

@@ -27,7 +27,7 @@ from seedscope.jobs import JOBS
 from seedscope.jobs.pipeline import describe
 from seedscope.results.samples import load_samples
 from seedscope.web.batches.fields import FILES, FURTHER, SCALES, field_for
-from seedscope.web.common.files import Attachment, keep
+from seedscope.web.common.files import Attachment, save_attachment
 from seedscope.web.common.forms import NOT_ON_OFFER, SharedForm
 from seedscope.web.common.wording import SCALE_NAMES, for_browser
 from seedscope.web.models import Batch, Model
@@ -144,7 +144,7 @@ class BatchForm(SharedForm, forms.Form):
         values, files = self.cleaned_data, {}
         for name in ("samples", *FILES.keys() & options_for(JOBS[values["job"]])):
             if values[name]:
-                files[name] = keep(values[name], folder / name)
+                files[name] = save_attachment(values[name], folder / name)
             elif name in self.batch.files and not values[f"remove_{name}"]:
                 files[name] = self.batch.folder / self.batch.files[name]
         return files

@@ -18,12 +18,7 @@ from seedscope.core.errors import SeedscopeError
 from seedscope.io.photos import PHOTO_SUFFIXES, count_pages
 from seedscope.io.video import VIDEO_SUFFIXES
 from seedscope.web.common.files import safe_name
-from seedscope.web.models import (
-    Batch,
-    Photo,
-    State,
-    Upload,
-)
+from seedscope.web.models import Batch, Photo, State, Upload
 from seedscope.web.photos import analysis, tasks
 
 MAX_PAGES = 500
@@ -89,7 +84,7 @@ def _store(
 ) -> tuple[list[Photo], str]:
     first = Photo(batch=batch, suffix=path.suffix.lower(), sample=sample, given_sample=sample)
     try:
-        first.sha256 = _keep(file, first.original)
+        first.sha256 = _write_original(file, first.original)
         pages = count_pages(first.original)
         if pages > MAX_PAGES:
             raise TooLarge(f"{path} has {pages} pages. The limit is {MAX_PAGES}.")
@@ -125,7 +120,8 @@ def _handle_repeat(photos: list[Photo], path: PurePosixPath, sample: str) -> str
     return f"{notice} Its sample is now “{sample}”."
 
 
-def _keep(file: UploadedFile, path: Path) -> str:
+def _write_original(file: UploadedFile, path: Path) -> str:
+    """Write the file, and give its SHA-256."""
     digest = hashlib.sha256()
     path.parent.mkdir(parents=True)
     with path.open("wb") as kept:
@@ -139,6 +135,7 @@ def _keep(file: UploadedFile, path: Path) -> str:
 
 @transaction.atomic
 def _register(first: Photo, path: PurePosixPath, pages: int) -> list[Photo]:
+    """Save and queue a photo for each page, or give those that hold the same bytes already."""
     batch = Batch.objects.select_for_update().get(pk=first.batch_id)
     if known := list(batch.photos.filter(sha256=first.sha256).order_by("page", "created")):
         return known

@@ -17,14 +17,7 @@ from seedscope.web.batches import uploads
 from seedscope.web.batches.form import BatchForm
 from seedscope.web.common.access import fetch
 from seedscope.web.common.forms import create_once
-from seedscope.web.models import (
-    DOUBTFUL_FIRST,
-    Batch,
-    Heartbeat,
-    Project,
-    Role,
-    State,
-)
+from seedscope.web.models import DOUBTFUL_FIRST, Batch, Heartbeat, Project, Role, State
 from seedscope.web.photos import tasks
 
 _ORDERS = {"doubt": DOUBTFUL_FIRST, "name": ("name",), "newest": ("-created",)}

@@ -11,16 +11,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.crypto import salted_hmac
 
-from seedscope.web.models import (
-    Batch,
-    Export,
-    Invitation,
-    Membership,
-    Model,
-    Photo,
-    Project,
-    Role,
-)
+from seedscope.web.models import Batch, Export, Invitation, Membership, Model, Photo, Project, Role
 
 Fetched = TypeVar("Fetched", Project, Batch, Photo, Export, Model, Membership, Invitation)
 _MEMBERS = {

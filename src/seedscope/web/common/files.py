@@ -32,7 +32,8 @@ class Attachment(forms.FileField):
             raise forms.ValidationError(f"{file.name} is over {MAX_ATTACHMENT_MB} MB.")
 
 
-def keep(file: UploadedFile, folder: Path) -> Path:
+def save_attachment(file: UploadedFile, folder: Path) -> Path:
+    """Write the file into the folder, under a safe form of its own name."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / (safe_name(file.name).name or "file")
     path.write_bytes(b"".join(file.chunks()))

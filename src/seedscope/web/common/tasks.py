@@ -13,14 +13,10 @@ from django.db.models import QuerySet
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.web.common.wording import for_browser
-from seedscope.web.models import (
-    NO_FIGURES,
-    Photo,
-    State,
-)
+from seedscope.web.models import NO_FIGURES, Photo, State
 
 log = logging.getLogger(__name__)
-Report = Callable[[float], None]
+ReportProgress = Callable[[float], None]
 """Takes the share that is done, and raises if the work is no longer wanted."""
 
 
@@ -45,7 +41,7 @@ def on_waiting(records: Callable[..., QuerySet]) -> Callable[[Callable], Any]:
     return decorate
 
 
-def perform(work: Callable[[Any, Report], None], waiting: QuerySet) -> None:
+def perform(work: Callable[[Any, ReportProgress], None], waiting: QuerySet) -> None:
     """Do the work on the waiting record, and save its progress and how it ended."""
     if not (record := waiting.first()):
         return

@@ -17,12 +17,7 @@ from seedscope.core.result import Table
 from seedscope.results import plots
 from seedscope.results.groups import summarise_by
 from seedscope.web.common.wording import title
-from seedscope.web.models import (
-    Analysis,
-    Photo,
-    Project,
-    State,
-)
+from seedscope.web.models import Analysis, Photo, Project, State
 from seedscope.web.photos import storage
 
 _GROUPS_A_PAGE = 20

@@ -9,10 +9,7 @@ from django.shortcuts import render
 
 from seedscope.web.common.access import fetch
 from seedscope.web.compare import comparison
-from seedscope.web.models import (
-    Project,
-    Role,
-)
+from seedscope.web.models import Project, Role
 
 
 def compare(request: HttpRequest, id: UUID) -> HttpResponse:

@@ -23,23 +23,17 @@ from seedscope.results.files import STATE
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import Record, make_record
 from seedscope.results.rows import write_table
-from seedscope.web.common.tasks import Report
+from seedscope.web.common.tasks import ReportProgress
 from seedscope.web.common.wording import describe_edit
-from seedscope.web.models import (
-    Batch,
-    Correction,
-    Export,
-    Photo,
-    State,
-)
-from seedscope.web.photos import analysis
+from seedscope.web.models import Batch, Correction, Export, Photo, State
+from seedscope.web.photos import analysis, pictures
 
 KEPT = 5
 """Exports of one batch. Older ones are deleted, since any of them can be made again."""
 _PACKED = {".jpg", ".png", ".webm", ".xlsx", ".parquet"}
 
 
-def write(export: Export, report: Report) -> None:
+def write(export: Export, report: ReportProgress) -> None:
     batch, outputs = export.batch, _outputs(export)
     version = batch.version
     export.folder.mkdir(parents=True, exist_ok=True)
@@ -120,9 +114,9 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
     result = replace(result, summary=result.summary | review)
     if photo.batch.definition.video:
         return make_record(photo.name, None, result, outputs)
-    pictures = outputs.overlays or outputs.labels or Format.CROPS in outputs.exports
+    needs_pixels = outputs.overlays or outputs.labels or Format.CROPS in outputs.exports
     return make_record(
-        photo.name, analysis.read(photo).pixels if pictures else None, result, outputs
+        photo.name, pictures.read(photo).pixels if needs_pixels else None, result, outputs
     )
 
 

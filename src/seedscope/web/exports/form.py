@@ -11,13 +11,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from seedscope.core.label_formats import LabelFormat
-from seedscope.web.common.files import Attachment, keep
+from seedscope.web.common.files import Attachment, save_attachment
 from seedscope.web.exports import tasks
-from seedscope.web.models import (
-    Batch,
-    Export,
-    State,
-)
+from seedscope.web.models import Batch, Export, State
 
 _MOST_WAITING_EXPORTS = 3
 _FORMATS = {
@@ -70,7 +66,7 @@ class ExportForm(forms.Form):
         options = export.options
         options["by"] = [name.strip() for name in options["by"].split(",") if name.strip()]
         if file := options["trait_ids"]:
-            options["trait_ids"] = f"in/{keep(file, export.folder / 'in').name}"
+            options["trait_ids"] = f"in/{save_attachment(file, export.folder / 'in').name}"
         export.save()
         tasks.write_export.enqueue(str(export.pk))
         return export

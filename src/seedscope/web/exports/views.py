@@ -12,11 +12,7 @@ from seedscope.web.common.access import fetch, role_for
 from seedscope.web.common.forms import create_once
 from seedscope.web.exports import archive
 from seedscope.web.exports.form import ExportForm
-from seedscope.web.models import (
-    Batch,
-    Export,
-    Role,
-)
+from seedscope.web.models import Batch, Export, Role
 
 
 def batch_exports(request: HttpRequest, id: UUID) -> HttpResponse:

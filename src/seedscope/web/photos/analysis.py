@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-import secrets
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -25,23 +23,14 @@ from seedscope.core.settings import Settings
 from seedscope.detect import load_detector
 from seedscope.io import photos as images
 from seedscope.jobs.pipeline import describe, find
-from seedscope.measure.sampling import shrink
-from seedscope.results.overlay import encode
 from seedscope.results.samples import load_samples
-from seedscope.web.common.tasks import Report
+from seedscope.web.common.tasks import ReportProgress
 from seedscope.web.common.wording import for_browser
-from seedscope.web.models import (
-    Analysis,
-    Batch,
-    Correction,
-    Photo,
-    State,
-)
-from seedscope.web.photos import storage
+from seedscope.web.models import Analysis, Batch, Correction, Photo, State
+from seedscope.web.photos import pictures, storage
 from seedscope.web.photos.doubts import photo_doubt
 from seedscope.web.photos.edits import Edit, correct, own_scale, region_of
 
-_VIEW_PX, _THUMBNAIL_PX = 6000, 560
 Change = Callable[[Photo, list[Correction]], Sequence[Callable[[], object]]]
 """Alters a photo or its corrections in memory, and returns the calls that save the rest."""
 
@@ -62,7 +51,7 @@ def engine_of(batch: Batch) -> str:
     return f"{seedscope.__version__} {detector.checksum}"
 
 
-def analyse(photo: Photo, report: Report) -> None:
+def analyse(photo: Photo, report: ReportProgress) -> None:
     """The worker's part: find the objects, and apply the corrections that earlier runs got."""
     try:
         (_analyse_video if photo.batch.definition.video else _analyse_photo)(photo, report)
@@ -83,9 +72,9 @@ def revise(photo: Photo, change: Change, check: Callable[[Result], None] | None 
         corrections = list(photo.corrections.all())
         changed = change(photo, corrections)
         if photo.batch.definition.video:
-            result = _named(photo, result_of(photo))
+            result = _with_sample(photo, result_of(photo))
         else:
-            result = _describe(photo, read_cached(photo), detected_in(photo), corrections)
+            result = _describe(photo, pictures.read_cached(photo), detected_in(photo), corrections)
         if check:
             check(result)
         if _save(photo, result, changed):
@@ -107,6 +96,7 @@ def set_sample(photo: Photo, sample: str) -> None:
 
 
 def result_of(photo: Photo) -> Result:
+    """The stored result, with the corrections. Raises NoResult unless the photo is done."""
     return storage.unpack(_blob(photo, "result"))
 
 
@@ -115,7 +105,7 @@ def detected_in(photo: Photo) -> Found:
     return storage.unpack(_blob(photo, "found"))
 
 
-def found_in(photo: Photo) -> Found:
+def corrected_in(photo: Photo) -> Found:
     """What the model found, with the corrections. An object's label is the last that it got."""
     return correct(detected_in(photo), *history(photo.corrections.all()))
 
@@ -130,26 +120,8 @@ def has_region(photo: Photo) -> bool:
     return bool(photo.batch.settings.region or region_of(_active(photo.corrections.all())))
 
 
-def read(photo: Photo) -> images.Photo:
-    return images.read_photo(photo.original, photo.page)
-
-
-def read_cached(photo: Photo) -> images.Photo:
-    """For review, where one photo gets many edits in a row."""
-    return _read_cached(photo.original, photo.page)
-
-
-_read_cached = lru_cache(maxsize=2)(images.read_photo)
-
-
-def write_view(photo: Photo) -> None:
-    """An upright sRGB JPEG, as browsers open neither TIFF nor HEIC."""
-    path = photo.folder / "view.jpg"
-    if photo.state == State.DONE and not photo.batch.definition.video and not path.exists():
-        _write_picture(path, read_cached(photo).pixels, _VIEW_PX)
-
-
 def _as_uploaded(photo: Photo, message: str) -> str:
+    """The message with the name that the file was uploaded under, not the one it is stored by."""
     return for_browser(message).replace(photo.original.name, photo.name)
 
 
@@ -171,10 +143,12 @@ def _describe(
     photo.own_scale = bool(own_scale(_active(corrections)))
     found = replace(found, sample=photo.given_sample or found.sample)
     found = correct(found, *history(corrections), grades=photo.batch.definition.labels)
-    return _reworded(photo, describe(picture, found, _settings_of(photo, found.sample)))
+    return _with_browser_messages(
+        photo, describe(picture, found, _settings_of(photo, found.sample))
+    )
 
 
-def _reworded(photo: Photo, result: Result) -> Result:
+def _with_browser_messages(photo: Photo, result: Result) -> Result:
     messages = (Message(_as_uploaded(photo, text), text.cause) for text in result.messages)
     return replace(result, messages=tuple(messages))
 
@@ -183,7 +157,7 @@ def _settings_of(photo: Photo, sample: str) -> Settings:
     return settings_for(photo.batch.settings, photo.batch.file("samples"), photo.name, sample)
 
 
-def _named(video: Photo, result: Result) -> Result:
+def _with_sample(video: Photo, result: Result) -> Result:
     sample = video.given_sample or result.summary.get("sample", "")
     result = replace(result, summary=result.summary | {"sample": sample})
     return weigh_video(result, video.batch.settings, video.batch.file("samples"), video.name)
@@ -232,43 +206,36 @@ def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: 
     return True
 
 
-def _write_picture(path: Path, pixels: np.ndarray, longest_px: int) -> None:
-    if not path.exists():
-        draft = path.with_name(f"draft-{secrets.token_hex(4)}")
-        draft.write_bytes(encode(shrink(pixels, longest_px)[0]))
-        draft.replace(path)
-
-
-def _analyse_photo(photo: Photo, report: Report) -> None:
-    picture = read(photo)
+def _analyse_photo(photo: Photo, report: ReportProgress) -> None:
+    picture = pictures.read(photo)
     options = _settings_of(photo, photo.given_sample)
     # Classes are stored too, so that a correction costs no second look at the other seeds.
     found = label_found(picture, find(picture, options, threads=settings.THREADS), options)
-    _write_picture(photo.folder / "thumb.jpg", picture.pixels, _THUMBNAIL_PX)
+    pictures.write_thumbnail(photo, picture.pixels)
     while current := _still_waiting(photo):
         current.size_px = picture.pixels.shape[1::-1]
         result = _describe(current, picture, found, list(current.corrections.all()))
         _save(current, result, found=storage.pack(found))
 
 
-def _analyse_video(video: Photo, report: Report) -> None:
+def _analyse_video(video: Photo, report: ReportProgress) -> None:
     from seedscope.batch.pipeline import VideoProgress
     from seedscope.batch.video import ANNOTATED, TRACKS, analyse_video
 
-    def follow(progress: VideoProgress) -> None:
-        _write_picture(video.folder / "thumb.jpg", progress.frame.pixels, _THUMBNAIL_PX)
+    def on_frame(progress: VideoProgress) -> None:
+        pictures.write_thumbnail(video, progress.frame.pixels)
         report(progress.share or 0)
 
     with tempfile.TemporaryDirectory(dir=video.folder) as scratch:
         annotated, tracks = Path(scratch, ANNOTATED), Path(scratch, TRACKS)
         options = video.batch.settings
         result = analyse_video(
-            video.original, options, annotated, follow, tracks=tracks, threads=settings.THREADS
+            video.original, options, annotated, on_frame, tracks=tracks, threads=settings.THREADS
         )
         for path in (annotated, tracks):
             path.replace(video.folder / path.name)
     while current := _still_waiting(video):
-        _save(current, _named(current, _reworded(current, result)), found=b"")
+        _save(current, _with_sample(current, _with_browser_messages(current, result)), found=b"")
 
 
 def _still_waiting(photo: Photo) -> Photo | None:

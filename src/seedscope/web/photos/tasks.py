@@ -7,12 +7,7 @@ from django.db.models import F, QuerySet
 from django_tasks import task
 
 from seedscope.web.common.tasks import on_waiting, perform
-from seedscope.web.models import (
-    NO_FIGURES,
-    Batch,
-    Photo,
-    State,
-)
+from seedscope.web.models import NO_FIGURES, Batch, Photo, State
 
 
 def queue_photo(photo: Photo, ahead: int) -> None:

@@ -9,10 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from seedscope.web.common.forms import SharedForm
-from seedscope.web.models import (
-    Project,
-    Role,
-)
+from seedscope.web.models import Project, Role
 
 
 class ProjectForm(SharedForm, forms.ModelForm):

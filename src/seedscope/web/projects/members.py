@@ -19,12 +19,7 @@ from django.views.decorators.http import require_POST
 from seedscope.web.common.access import fetch, role_for
 from seedscope.web.common.forms import issue_once, show_secret
 from seedscope.web.environment import LOOPBACK
-from seedscope.web.models import (
-    Invitation,
-    Membership,
-    Project,
-    Role,
-)
+from seedscope.web.models import Invitation, Membership, Project, Role
 
 INVITATION_LIFE = timedelta(days=7)
 

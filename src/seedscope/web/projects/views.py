@@ -14,10 +14,7 @@ from django.views.decorators.http import require_POST
 
 from seedscope.web.common.access import fetch, visible
 from seedscope.web.common.forms import create_once
-from seedscope.web.models import (
-    Project,
-    Role,
-)
+from seedscope.web.models import Project, Role
 from seedscope.web.projects.form import ProjectForm
 
 

@@ -13,7 +13,7 @@ from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
 from seedscope.measure.sampling import inside
 from seedscope.web.models import Photo
-from seedscope.web.photos import analysis
+from seedscope.web.photos import analysis, pictures
 from seedscope.web.photos.edits import Edit
 from seedscope.web.photos.places import NOTHING, PlaceIndex, places_of
 from seedscope.web.review import tracing
@@ -122,7 +122,7 @@ def _addition(photo: Photo, known: Outlines, points: np.ndarray) -> Edit:
     marks = analysis.detected_in(photo).marks
     if any(inside(m.points, middle)[0] for m in marks if m.closed and not m.bounds):
         raise SeedscopeError("That is a reference for scale or colour, and not a seed.")
-    pixels = analysis.read_cached(photo).pixels
+    pixels = pictures.read_cached(photo).pixels
     if len(points) == 2:
         seed = tracing.from_ends(pixels, known, points)
     elif tracing.crossed_by(known, points[[0, 0]]):

@@ -12,13 +12,8 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from seedscope.web.common.access import fetch
 from seedscope.web.common.files import send
-from seedscope.web.models import (
-    DOUBTFUL_FIRST,
-    Photo,
-    Role,
-    State,
-)
-from seedscope.web.photos import analysis
+from seedscope.web.models import DOUBTFUL_FIRST, Photo, Role, State
+from seedscope.web.photos import pictures
 
 _DERIVED = ("view.jpg", "thumb.jpg", "annotated.webm")
 
@@ -63,5 +58,5 @@ def photo_file(request: HttpRequest, id: UUID, name: str) -> HttpResponse:
     if name not in _DERIVED:
         raise Http404
     if name == "view.jpg":
-        analysis.write_view(photo)
+        pictures.write_view(photo)
     return send(request, photo.folder / name)

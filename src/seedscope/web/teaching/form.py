@@ -14,10 +14,7 @@ from django.db.models import QuerySet
 from seedscope.core.errors import SeedscopeError
 from seedscope.jobs import JOBS
 from seedscope.web.common.forms import NOT_ON_OFFER
-from seedscope.web.models import (
-    Model,
-    Project,
-)
+from seedscope.web.models import Model, Project
 from seedscope.web.teaching import tasks
 from seedscope.web.teaching.sources import FOLDER, SHEET, find_sources
 

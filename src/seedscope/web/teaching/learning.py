@@ -16,11 +16,9 @@ from seedscope.core.errors import SeedscopeError
 from seedscope.core.label_formats import LabelFormat
 from seedscope.core.outlines import Outlines
 from seedscope.io.labels.export import add_photo, finish
-from seedscope.web.common.tasks import Report
-from seedscope.web.models import (
-    Model,
-)
-from seedscope.web.photos import analysis
+from seedscope.web.common.tasks import ReportProgress
+from seedscope.web.models import Model
+from seedscope.web.photos import analysis, pictures
 from seedscope.web.teaching.sources import Sources, find_sources
 
 _KIND_NAMES = ("seed", "broken", "impurity", "disc")
@@ -28,7 +26,7 @@ _READING_SHARE = 0.8
 """Of the time that teaching takes, the part spent on the photos."""
 
 
-def learn(model: Model, report: Report) -> None:
+def learn(model: Model, report: ReportProgress) -> None:
     """Write the model's file, and save its scores and what it learnt from."""
     batches = list(model.source_batches())
     sources = find_sources(batches, model.source, model.options.get("class_from", ""))
@@ -41,16 +39,16 @@ def learn(model: Model, report: Report) -> None:
     Model.objects.filter(pk=model.pk).update(report=outcome)
 
 
-def _teach(model: Model, sources: Sources, report: Report) -> dict:
+def _teach(model: Model, sources: Sources, report: ReportProgress) -> dict:
     return asdict(teach(_examples(sources, model.source == "samples", report), model.path))
 
 
-def _examples(sources: Sources, pure_lots: bool, report: Report) -> Iterator[Examples]:
+def _examples(sources: Sources, pure_lots: bool, report: ReportProgress) -> Iterator[Examples]:
     """Never a model's own predictions: only people's labels, and the names of pure lots."""
     group_of = {photo: name for name, photos in sources.groups.items() for photo in photos}
     empty = []
     for done, (photo, name) in enumerate(group_of.items()):
-        picture, found = analysis.read(photo), analysis.found_in(photo)
+        picture, found = pictures.read(photo), analysis.corrected_in(photo)
         labelled = found.outlines.by_person
         outlines = found.outlines[labelled]
         if pure_lots:
@@ -71,16 +69,16 @@ def _examples(sources: Sources, pure_lots: bool, report: Report) -> Iterator[Exa
     sources.leave_out(empty, "as no seed was found in them")
 
 
-def _fine_tune(model: Model, sources: Sources, report: Report) -> dict:
+def _fine_tune(model: Model, sources: Sources, report: ReportProgress) -> dict:
     from seedscope.train.finetune import fine_tune  # Needs the train extra.
 
     [photos] = sources.groups.values()
     dataset = model.folder / "dataset"
     shutil.rmtree(dataset, ignore_errors=True)
     for photo in photos:
-        outlines = analysis.found_in(photo).outlines
+        outlines = analysis.corrected_in(photo).outlines
         labels = [_KIND_NAMES[kind] for kind in outlines.kind]
-        pixels = analysis.read(photo).pixels
+        pixels = pictures.read(photo).pixels
         add_photo(dataset, LabelFormat.COCO, f"{photo.pk.hex}.jpg", pixels, outlines, labels)
         report(0)
     finish(dataset, LabelFormat.COCO)

@@ -56,13 +56,13 @@ def find_sources(batches: Sequence[Batch], source: str, class_from: str = "") ->
         sources = _pure_lots(photos, class_from)
     else:
         done = photos.filter(state=State.DONE)
-        sources = _labelled(done) if source == "labels" else _vouched_for(done)
+        sources = _labelled(done) if source == "labels" else _corrected_or_checked(done)
     sources.leave_out(photos.exclude(state=State.DONE), "as they failed or were cancelled")
     return sources
 
 
 def _pure_lots(photos: QuerySet, class_from: str) -> Sources:
-    sources, lot_of = Sources(), _lot_namer(photos, class_from)
+    sources, lot_of = Sources(), _class_rule(photos, class_from)
     unnamed: list[Photo] = []
     for photo in photos:
         name = normalize("NFC", lot_of(photo)).strip()
@@ -84,7 +84,7 @@ def _pure_lots(photos: QuerySet, class_from: str) -> Sources:
     return sources
 
 
-def _lot_namer(photos: QuerySet, class_from: str) -> Callable[[Photo], str]:
+def _class_rule(photos: QuerySet, class_from: str) -> Callable[[Photo], str]:
     """As for `seedscope teach`, a class's folder is the first below the one that holds them all."""
     folders = {PurePosixPath(photo.name).parent.parts for photo in photos} - {()}
     depth = 0
@@ -120,7 +120,7 @@ def _labelled(photos: QuerySet) -> Sources:
     return sources
 
 
-def _vouched_for(photos: QuerySet) -> Sources:
+def _corrected_or_checked(photos: QuerySet) -> Sources:
     # Whoever draws a scale or moves a neck has not vouched for the outlines.
     corrected = Q(corrections__edit__action__in=ON_OBJECTS, corrections__undone=None)
     whole: list[Photo] = []

@@ -6,9 +6,7 @@ from django.db.models import QuerySet
 from django_tasks import task
 
 from seedscope.web.common.tasks import on_waiting, perform
-from seedscope.web.models import (
-    Model,
-)
+from seedscope.web.models import Model
 
 
 @task(queue_name="slow")

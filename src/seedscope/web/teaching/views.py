@@ -15,12 +15,7 @@ from django_tasks_db.models import DBTaskResult
 from seedscope.web.common.access import fetch, role_for
 from seedscope.web.common.files import send
 from seedscope.web.common.forms import create_once
-from seedscope.web.models import (
-    Model,
-    Project,
-    Role,
-    State,
-)
+from seedscope.web.models import Model, Project, Role, State
 from seedscope.web.teaching.form import ModelForm, SourcesForm
 
 

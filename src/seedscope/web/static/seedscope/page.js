@@ -12,7 +12,7 @@ document.addEventListener("click", (event) => {
     if (document.execCommand("copy")) event.target.textContent = "Copied";
   }
   for (const menu of document.querySelectorAll(".menu[open]")) {
-    if (!menu.contains(event.target)) menu.open = false;
+    if (!menu.contains(event.target) || event.target.matches("[hx-post] button")) menu.open = false;
   }
 });
 
@@ -23,12 +23,17 @@ document.addEventListener("change", (event) => {
 
 // A part of the page that is redrawn between a press and its release would swallow the click.
 let pressed = false;
+let listScroll;
 addEventListener("pointerdown", (event) => (pressed = event.button === 0));
 for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => setTimeout(() => (pressed = false)));
 addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (pressed && detail.requestConfig.verb === "get") detail.shouldSwap = false;
+  listScroll = document.querySelector("#uploads ul")?.scrollTop;
 });
+addEventListener("htmx:afterSwap", () => document.querySelector("#uploads ul")?.scrollTo(0, listScroll));
 addEventListener("htmx:afterSettle", showRelevantFields);
+// A browser sends no form with an invalid field, and says why only if that field is in view.
+addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.xhr.status < 400 && clearProblem());
 addEventListener("htmx:responseError", ({ detail }) => showProblem(refusal(detail.xhr.status, "").message));
 addEventListener("htmx:sendError", () => showProblem(UNREACHABLE));

@@ -108,6 +108,16 @@ def test_a_file_that_does_not_fit_the_other_settings_is_refused(lab, name, conte
     assert not Batch.objects.exists()
 
 
+@pytest.mark.parametrize(
+    ("job", "column"), [("seeds", "tsw_standard_g"), ("panicles", "panicle_length_mm")]
+)
+def test_rules_may_name_a_column_that_an_empty_photo_lacks(lab, job, column):
+    rules = SimpleUploadedFile("rules.toml", f"[alerts]\n{column} = {{ min = 1 }}\n".encode())
+    sheet = SimpleUploadedFile("plots.csv", b"sample,weight_g,moisture\nA,3,12\n")
+    page = new_batch(lab, job=job, rules=rules, samples=sheet)
+    assert Batch.objects.exists(), page.context["form"].errors
+
+
 def test_a_form_left_open_keeps_a_colleagues_change(lab):
     path = f"/batches/{lab.batch(disc_mm=23)}/settings/"
     mine = FORM | {"scale": "disc_mm", "disc_mm": 23, "name": "Mine"}

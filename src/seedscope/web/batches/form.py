@@ -34,6 +34,7 @@ from seedscope.web.models import Batch, Model
 from seedscope.web.photos import tasks
 
 _MAIN = ("name", "job", "scale", *SCALES, "classes")
+_ANY_WEIGHING = {"weight_g": 1.0, "moisture": 14.0}
 _WEIGHTS = Path(seedscope.__file__).with_name("weights")
 _SHIPPED_CLASSES = {path.stem: f"{path.stem} (shipped)" for path in _WEIGHTS.glob("*.classes")}
 
@@ -161,6 +162,8 @@ class BatchForm(SharedForm, forms.Form):
         for option, field in (("classes", "classes"), ("model", "detector")):
             if model := self._models.get(values[field]):
                 options[option] = model.path
+        if "samples" in files:  # Rules may name what follows from the sheet's weights.
+            options = {n: v for n, v in _ANY_WEIGHING.items() if n in options_for(job)} | options
         try:
             tried = Settings(job=job.name, **options)
             if not job.video:

@@ -48,13 +48,16 @@ def test_a_class_is_the_folder_below_the_one_that_holds_all_lots(lab, lots):
     assert "nothing names their lot: lots/loose.png" in page
 
 
-def test_a_sheet_leaves_typed_samples_alone_and_its_column_can_be_the_class(lab, lots):
-    sheet = SimpleUploadedFile("s.csv", b"image,Variety\na.png,Ria\nb.png,Lux\nc.png,Lux\n")
+def test_a_sheet_leaves_typed_samples_alone_and_its_column_can_be_the_class(lab, lots, read_csv):
+    sheet = SimpleUploadedFile(
+        "s.csv", b"image,id,Variety\na.png,1,Ria\nb.png,2,Lux\nc.png,3,Lux\n"
+    )
     form = {"name": "B", "job": "seeds", "scale": "none", "samples": sheet}
     lab.analyst.post(f"/projects/{lab.project.pk}/new-batch/", form)
     batch = lots({"a.png": "old", "b.png": "old", "c.png": "new"}, Batch.objects.get().pk)
     photos = lab.api("get", f"batches/{batch}/photos")["items"]
-    assert [photo["sample"] for photo in photos] == ["old", "old", "new"]
+    for rows in (photos, read_csv(lab.export(batch) / "images.csv")):
+        assert [row["sample"] for row in rows] == ["old", "old", "new"]
     assert classes(lab, batch) == {"old": ["a.png", "b.png"], "new": ["c.png"]}
     by_column = classes(lab, batch, class_from="sheet:Variety")
     assert by_column == {"Ria": ["a.png"], "Lux": ["b.png", "c.png"]}

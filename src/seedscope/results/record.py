@@ -30,15 +30,19 @@ class Record:
     """By path in the results folder."""
 
 
-def make_record(name: str, pixels: np.ndarray | None, result: Result, outputs: Outputs) -> Record:
-    """Without pixels, a record has its rows but no pictures."""
+def make_record(
+    name: str, pixels: np.ndarray | None, result: Result, outputs: Outputs, *, typed: bool = False
+) -> Record:
+    """Without pixels, a record has no pictures. `typed` says that a person named its sample."""
     row: Summary = {"image": name, **result.row}
     joined: dict[str, str] = {}
     sample_row = None
     if outputs.samples:
         samples = load_samples(outputs.samples)
         sample_row = samples.row_of(name, given := str(row.get("sample", "")))
-        row["sample"] = given if sample_row is None else samples.name(sample_row, given)
+        row["sample"] = (
+            given if sample_row is None else samples.name(sample_row, given, typed=typed)
+        )
         ours = [*row, *(column for table in result.tables.values() for column in table)]
         joined = _renamed(samples.cells(sample_row), ours) if not result.failed else {}
 

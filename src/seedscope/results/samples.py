@@ -66,8 +66,13 @@ class Samples:
         columns = self.table.columns.items()
         return {name: "" if row is None else cells[row] for name, cells in columns if name != file}
 
-    def name(self, row: int, given: str = "") -> str:
-        """The sample's id, or else the name `given` to its photo, or else what joined the two."""
+    def name(self, row: int, given: str = "", *, typed: bool = False) -> str:
+        """The sample's id, or else the name `given` to its photo, or else what joined the two.
+
+        A name that a person `typed` comes first, unless it is one of the sheet's own.
+        """
+        if typed and self.row_of("", given) is None:
+            return given
         column = self.table.find(*_ID_COLUMNS)
         names = [self.table.text(column)[row] if column else "", given]
         return next(filter(None, names + [self.table.text(key)[row] for key in self.keys]), "")

@@ -112,12 +112,11 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
         "notes": photo.notes,
     }
     result = replace(result, summary=result.summary | review)
-    if photo.batch.definition.video:
-        return make_record(photo.name, None, result, outputs)
     needs_pixels = outputs.overlays or outputs.labels or Format.CROPS in outputs.exports
-    return make_record(
-        photo.name, pictures.read(photo).pixels if needs_pixels else None, result, outputs
+    pixels = (
+        pictures.read(photo).pixels if needs_pixels and not photo.batch.definition.video else None
     )
+    return make_record(photo.name, pixels, result, outputs, typed=bool(photo.given_sample))
 
 
 def _notes(batch: Batch) -> list[str]:

@@ -175,7 +175,8 @@ def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: 
     if sheet := photo.batch.file("samples"):
         samples = load_samples(sheet)
         if (row := samples.row_of(photo.name, sample)) is not None:
-            sample, cells = photo.given_sample or samples.name(row), samples.cells(row)
+            sample = samples.name(row, sample, typed=bool(photo.given_sample))
+            cells = samples.cells(row)
     doubt, doubtful = photo_doubt(result)
     as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
     with transaction.atomic():

@@ -57,13 +57,13 @@ def test_whole_broken_and_foreign_are_told_apart(grain):
 
 
 @pytest.mark.parametrize("grain", ["milled rice", "paddy", "wheat"])
-def test_pieces_alone_do_not_become_the_yardstick(grain):
+def test_pieces_alone_do_not_become_the_reference_kernel(grain):
     result, _ = grade(render({f"broken {grain}": 60}))
     assert result.summary["broken_percent_area"] > 85
     assert "Hardly any kernels are whole" in result.messages[0]
 
 
-def test_a_few_kernels_among_pieces_are_the_yardstick():
+def test_a_few_kernels_among_pieces_are_the_reference_kernel():
     result, _ = grade(render({"milled rice": 8, "broken milled rice": 70}))
     assert result.summary["kernel_length_mm"] == pytest.approx(6.6, rel=0.07)
 

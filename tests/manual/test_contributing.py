@@ -58,6 +58,21 @@ def test_a_trait_takes_one_file_and_a_job_one_folder_and_one_line(source, exampl
     assert "Screenings" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_the_web_app_offers_the_new_job_with_its_option(source, tmp_path):
+    script = """if True:
+        import django, json
+        django.setup()
+        from seedscope.web.api import api
+        from seedscope.web.batches.form import BatchForm
+        jobs = dict(BatchForm.base_fields["job"].choices)
+        print("sieve" in jobs, "slot_mm" in json.dumps(api.get_openapi_schema()))
+    """
+    environment = {"PYTHONPATH": str(source), "SEEDSCOPE_DATA": str(tmp_path)}
+    environment["DJANGO_SETTINGS_MODULE"] = "seedscope.web.settings"
+    said = subprocess.check_output([sys.executable, "-c", script], env=os.environ | environment)
+    assert said.split() == [b"True", b"True"]
+
+
 def test_the_generated_parts_of_the_manual_are_up_to_date():
     updated = runpy.run_path(str(ROOT / "tools" / "update_manual.py"))["updated"]
     for page in (ROOT / "docs").glob("*.md"):

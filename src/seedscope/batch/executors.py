@@ -41,7 +41,7 @@ def cores() -> int:
 
 
 @dataclass(frozen=True)
-class Pool:
+class WorkerPool:
     executor: Executor
     max_pending: Callable[[], int]
     """How many items may be under way. A bound keeps memory flat."""
@@ -76,17 +76,17 @@ class Pool:
 
 
 @contextmanager
-def thread_pool(workers: int) -> Iterator[Pool]:
+def thread_pool(workers: int) -> Iterator[WorkerPool]:
     """Threads start at once and share one model, but take turns wherever Python itself runs."""
     executor = ThreadPoolExecutor(workers, thread_name_prefix="seedscope")
     try:
-        yield Pool(executor, lambda: 4 * workers)
+        yield WorkerPool(executor, lambda: 4 * workers)
     finally:
         executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def process_pool(workers: int) -> Iterator[Pool]:
+def process_pool(workers: int) -> Iterator[WorkerPool]:
     """Processes take half a second to start, and then never wait for each other."""
     # Unlike the standard library's, these do not run the user's script again.
     from loky import ProcessPoolExecutor
@@ -95,7 +95,7 @@ def process_pool(workers: int) -> Iterator[Pool]:
         workers, initializer=_start_worker, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
     )
     try:
-        yield Pool(executor, lambda: 4 * workers)
+        yield WorkerPool(executor, lambda: 4 * workers)
     except BrokenExecutor as error:
         raise RunStopped("A worker was killed. If memory ran out, use fewer --workers.") from error
     finally:
@@ -116,7 +116,7 @@ def _start_worker(parent: int) -> None:
 
 
 @contextmanager
-def cluster_pool(address: str) -> Iterator[Pool]:
+def cluster_pool(address: str) -> Iterator[WorkerPool]:
     """Dask hands the photos of a worker that dies to another."""
     try:
         from distributed import KilledWorker
@@ -138,6 +138,6 @@ def cluster_pool(address: str) -> Iterator[Pool]:
 
     with client:
         try:
-            yield Pool(client.get_executor(pure=False), max_pending, KilledWorker)
+            yield WorkerPool(client.get_executor(pure=False), max_pending, KilledWorker)
         except (CancelledError, ClosedClientError) as error:
             raise lost from error

@@ -11,7 +11,7 @@ from time import monotonic, sleep, time_ns
 from typing import Any, TypeVar
 
 from seedscope.batch.discovery import PhotoFile, discover
-from seedscope.batch.executors import Pool, cluster_pool, cores, process_pool, thread_pool
+from seedscope.batch.executors import WorkerPool, cluster_pool, cores, process_pool, thread_pool
 from seedscope.batch.resume import check_photos, match
 from seedscope.batch.task import PhotoTask
 from seedscope.core.errors import SeedscopeError, UsageError
@@ -109,7 +109,7 @@ def _usual_workers(sources: list[PhotoFile]) -> int:
 @dataclass
 class _Batch:
     folder: ResultsFolder
-    pool: Pool
+    pool: WorkerPool
     task: PhotoTask
     progress: Callable[[PhotoProgress], None]
     watching: bool

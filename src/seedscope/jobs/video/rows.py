@@ -30,22 +30,22 @@ _NO_SURFACE = measure_surface(_BLANK.pixels, _NOTHING.outlines)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class SeedRows:
     table: Table
     outlines: Outlines
     surface: Surface
 
-    def __add__(self, other: Rows) -> Rows:
+    def __add__(self, other: SeedRows) -> SeedRows:
         table = {name: np.concatenate([old, other.table[name]]) for name, old in self.table.items()}
         outlines = Outlines.join([self.outlines, other.outlines])
-        return Rows(table, outlines, Surface.join([self.surface, other.surface]))
+        return SeedRows(table, outlines, Surface.join([self.surface, other.surface]))
 
-    def __getitem__(self, rows: slice) -> Rows:
+    def __getitem__(self, rows: slice) -> SeedRows:
         table = {name: cells[rows].copy() for name, cells in self.table.items()}
-        return Rows(table, self.outlines[rows], self.surface[rows])
+        return SeedRows(table, self.outlines[rows], self.surface[rows])
 
 
-def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None) -> Rows:
+def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None) -> SeedRows:
     views = [seed.view for seed in seeds]
     rows = [view.cells | seed.history for seed, view in zip(seeds, views, strict=True)]
     table = {name: np.array([row[name] for row in rows], kind) for name, kind in _TYPES.items()}
@@ -63,7 +63,7 @@ def rows_of(seeds: Sequence[TrackedSeed], scale: Scale | None) -> Rows:
     ).as_seeds(Kind.DISC)
     set_flag(table, Flag.BROKEN, outlines.kind == Kind.BROKEN)
     surfaces = [view.surface for view in views if view.surface]
-    return Rows(table, outlines, Surface.join([_NO_SURFACE, *surfaces]))
+    return SeedRows(table, outlines, Surface.join([_NO_SURFACE, *surfaces]))
 
 
 def _fill_millimetres(table: Table, mm_per_px: float) -> None:

@@ -16,7 +16,7 @@ from seedscope.jobs.grade.analysis import grade_rows, irri_classes
 from seedscope.jobs.rules import load_rules
 from seedscope.jobs.verdicts import grade_seeds, judge_sample
 from seedscope.jobs.video import JOB
-from seedscope.jobs.video.rows import Rows, rows_of
+from seedscope.jobs.video.rows import SeedRows, rows_of
 from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import Moments, Rate
 from seedscope.jobs.weighing import thousand_seed_weight, weighing_totals
@@ -94,7 +94,7 @@ class RunningSummary:
         for name, amount in amounts.items():
             self.totals[name] += amount
 
-    def _graded(self, rows: Rows) -> Table:
+    def _graded(self, rows: SeedRows) -> Table:
         known, together = len(self._earlier.outlines), self._earlier + rows
         self._earlier = together[-_REFERENCE_ROWS:]
         graded = grade_rows(together.table, together.outlines, together.surface, self._settings)

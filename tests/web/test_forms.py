@@ -118,6 +118,11 @@ def test_rules_may_name_a_column_that_an_empty_photo_lacks(lab, job, column):
     assert Batch.objects.exists(), page.context["form"].errors
 
 
+def test_options_that_would_fail_every_video_are_refused(lab):
+    [error] = new_batch(lab, job="video", milled="True").context["form"].non_field_errors()
+    assert error == "“Milled rice” needs “Grade”."
+
+
 def test_a_form_left_open_keeps_a_colleagues_change(lab):
     path = f"/batches/{lab.batch(disc_mm=23)}/settings/"
     mine = FORM | {"scale": "disc_mm", "disc_mm": 23, "name": "Mine"}

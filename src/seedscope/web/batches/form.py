@@ -25,6 +25,7 @@ from seedscope.core.settings import Settings, options_for
 from seedscope.io.photos import Photo
 from seedscope.jobs import JOBS
 from seedscope.jobs.pipeline import describe
+from seedscope.jobs.video.counter import VideoCounter
 from seedscope.results.samples import load_samples
 from seedscope.web.batches.fields import FILES, FURTHER, SCALES, field_for
 from seedscope.web.common.files import Attachment, save_attachment
@@ -166,7 +167,9 @@ class BatchForm(SharedForm, forms.Form):
             options = {n: v for n, v in _ANY_WEIGHING.items() if n in options_for(job)} | options
         try:
             tried = Settings(job=job.name, **options)
-            if not job.video:
+            if job.video:
+                VideoCounter(tried)
+            else:
                 describe(Photo(np.zeros((8, 8, 3), np.uint8)), Found(Outlines.certain([])), tried)
         except UsageError as error:
             raise forms.ValidationError(for_browser(error)) from None

@@ -46,6 +46,8 @@ def test_an_item_that_kills_its_worker_fails_no_other():
 
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        # Or else a busy machine's slow restart makes the cluster give its worker up.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
         LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster,
         cluster_pool(cluster.scheduler_address) as pool,
     ):

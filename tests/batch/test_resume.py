@@ -51,6 +51,13 @@ def test_exported_labels_survive_a_resume(photos, out):
     assert labels.read_text() == "corrected"
 
 
+def test_a_run_from_before_an_option_existed_resumes(photos, out):
+    facts = run(photos, out).facts
+    del facts["options"]["crops"]
+    (out / "run.json").write_text(json.dumps(facts))
+    assert analysed(photos, out) == []
+
+
 def test_other_options_need_overwrite(photos, out, tables):
     before = tables(run(photos, out).folder)
     with pytest.raises(UsageError, match=r"other settings \(dpi\)"):

@@ -168,10 +168,8 @@ class _Batch:
     def _in_order(self, wanted: dict[str, PhotoFile]) -> list[str]:
         """The names of the rows to write: those of a log by their time, and others by name."""
         stored = {n: e for n, e in self.folder.entries.items() if n not in self.folder.written}
-        times = {name: str(entry.row.get("time", "")) for name, entry in stored.items()}
-        times = {
-            name: photo.time if self.watching else "" for name, photo in wanted.items()
-        } | times
+        times = {name: photo.time if self.watching else "" for name, photo in wanted.items()}
+        times |= {name: str(entry.row.get("time", "")) for name, entry in stored.items()}
         return sorted(times, key=lambda name: (times[name], natural_order(name), name))
 
     def _add(self, source: PhotoFile, future: Future[tuple[Record, str]]) -> Record | None:

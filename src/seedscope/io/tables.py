@@ -30,16 +30,16 @@ _TITLE_ROWS = 50
 _SAVE_AGAIN = "Save it as 'CSV UTF-8' or as an Excel workbook (.xlsx)."
 _USUAL_DECIMAL_MARK = {",": ".", ";": ",", "\t": "", "|": "."}
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
 """What Chinese and Japanese keyboards type for digits and signs, and the printer's minus."""
-_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 """1,234 and 1.234 are a thousand apart, depending on the country."""
 
 _Lines = list[tuple[int, list[str]]]
 """Rows that are not empty, each with its line number."""
 
 
-class _Reading(NamedTuple):
+class _Parse(NamedTuple):
     """One way to take a file as rows. Its first rows decide whether the rest is read."""
 
     head: _Lines
@@ -78,7 +78,9 @@ class UserTable:
 
     def numbers(self, column: str, unit: str = "") -> list[float]:
         """NaN where a cell is empty. Cells may end in the `unit`, such as "g" or "%"."""
-        bare = (cell.translate(_NARROW).lower().removesuffix(unit) for cell in self.columns[column])
+        bare = (
+            cell.translate(_TO_ASCII).lower().removesuffix(unit) for cell in self.columns[column]
+        )
         cells = [re.sub(r"(?<=\d)['\u2019\s](?=\d{3}\b)", "", cell.strip()) for cell in bare]
         marks = {_decimal_mark(cell) for cell in cells} - {""}
         return [self._number(cell, marks, row, column) for row, cell in enumerate(cells)]
@@ -92,7 +94,7 @@ class UserTable:
             return math.nan
         typed = f"'{self.columns[column][row]}' in column '{column}'"
         mark = _decimal_mark(cell) or "."
-        if _EITHER_MARK.fullmatch(cell):
+        if _AMBIGUOUS_NUMBER.fullmatch(cell):
             if len(column_marks) == 1:
                 [mark] = column_marks
             elif not column_marks and cell[-4] == self.usual_decimal_mark:
@@ -124,27 +126,27 @@ def read_table(
     """
     name, required = name or path.name, required or {}
     known = {**required, **(optional or {})}
-    searches: list[Callable[[_Lines], int | None]] = [partial(_row_naming, required, all)]
+    searches: list[Callable[[_Lines], int | None]] = [partial(_header_naming, required, all)]
     if not required:
-        searches = [partial(_row_naming, known, any), _row_above_values]
+        searches = [partial(_header_naming, known, any), _header_above_values]
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{name} is over the {MAX_BYTES // 10**6} MB limit for a table.")
         if path.suffix.lower() in {".xlsx", ".xlsm"}:
-            readings = [_Reading(lines, iter(()), ".") for lines in _sheets(path, name)]
+            parses = [_Parse(lines, iter(()), ".") for lines in _sheets(path, name)]
         else:
-            readings = _ways_to_split(path.read_text(encoding="utf-8-sig"))
-        for search, reading in product(searches, readings):
-            if (top := search(reading.head)) is not None:
-                lines = [*reading.head[top:], *reading.rest]
-                _check_quotes(name, reading)
-                return _table(name, lines, known, reading.usual_decimal_mark)
+            parses = _csv_parses(path.read_text(encoding="utf-8-sig"))
+        for search, parse in product(searches, parses):
+            if (top := search(parse.head)) is not None:
+                lines = [*parse.head[top:], *parse.rest]
+                _check_quotes(name, parse)
+                return _table(name, lines, known, parse.usual_decimal_mark)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{name} is not UTF-8 text. {_SAVE_AGAIN}") from error
-    for reading in readings[:1]:
-        _check_quotes(name, reading)
+    for parse in parses[:1]:
+        _check_quotes(name, parse)
     wanted = " and ".join(f"'{column}'" for column in required) or "the columns"
     raise UsageError(f"{name} has no header row that names {wanted}. Add one above the values.")
 
@@ -152,7 +154,7 @@ def read_table(
 def _decimal_mark(cell: str) -> str:
     """The decimal mark that this cell shows beyond doubt, if it does."""
     marks = re.findall(r"[.,]", cell)
-    if not marks or _EITHER_MARK.fullmatch(cell):
+    if not marks or _AMBIGUOUS_NUMBER.fullmatch(cell):
         return ""
     if marks.count(marks[-1]) > 1:
         return "," if marks[-1] == "." else "."
@@ -163,16 +165,16 @@ def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
 
 
-def _ways_to_split(text: str) -> list[_Reading]:
+def _csv_parses(text: str) -> list[_Parse]:
     """By each delimiter, the likeliest first."""
-    lines, readings = list(io.StringIO(text)), {}
+    lines, parses = list(io.StringIO(text)), {}
     for delimiter, mark in _USUAL_DECIMAL_MARK.items():
         open_quotes: list[int] = []
         rows = _split(lines, delimiter, open_quotes)
         head = list(islice(rows, 10 * _TITLE_ROWS))
-        readings[delimiter] = _Reading(head, rows, mark, open_quotes)
-    ranked = sorted(readings, key=lambda by: -_regularity(readings[by].head, by))
-    return [readings[by] for by in ranked]
+        parses[delimiter] = _Parse(head, rows, mark, open_quotes)
+    ranked = sorted(parses, key=lambda by: -_regularity(parses[by].head, by))
+    return [parses[by] for by in ranked]
 
 
 def _split(
@@ -186,7 +188,7 @@ def _split(
             if len(own) > 1 and _swallows_rows(own, delimiter, len(cells)):
                 open_quotes.append(start + 1)
             start, row = reader.line_num, [_tidy(cell) for cell in cells]
-            # A row of bare delimiters is empty under every reading.
+            # A row of bare delimiters is empty under every delimiter.
             if "".join(row).strip(",;|"):
                 yield start, row
     except csv.Error:  # The quote took in more text than a cell may hold.
@@ -203,10 +205,10 @@ def _swallows_rows(lines: list[str], delimiter: str, width: int) -> bool:
     return all(line.count(delimiter) == width - 1 for line in lines)
 
 
-def _check_quotes(name: str, reading: _Reading) -> None:
-    if reading.open_quotes:
+def _check_quotes(name: str, parse: _Parse) -> None:
+    if parse.open_quotes:
         raise UsageError(
-            f'{name}, line {reading.open_quotes[0]}: a quote (") is not closed, so its cell takes '
+            f'{name}, line {parse.open_quotes[0]}: a quote (") is not closed, so its cell takes '
             "in the rows below. Close it or remove it."
         )
 
@@ -240,7 +242,7 @@ def _read_sheets(path: Path, name: str) -> list[_Lines]:
             sheet.reset_dimensions()
             lines = []
             for line, cells in enumerate(sheet.iter_rows(), 1):
-                if any(row := [_shown(cell) for cell in cells]):
+                if any(row := [_cell_text(cell) for cell in cells]):
                     lines.append((line, row))
                 if len(lines) > MAX_ROWS:
                     raise UsageError(f"{name} is over the limit of {MAX_ROWS} rows.")
@@ -249,7 +251,7 @@ def _read_sheets(path: Path, name: str) -> list[_Lines]:
     return sheets
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     """A spreadsheet cell as its owner sees it, but with every decimal."""
     value = cell.value
     if isinstance(value, datetime.datetime):
@@ -262,7 +264,7 @@ def _shown(cell: Any) -> str:
     return "" if value is None else _tidy(str(value))
 
 
-def _row_naming(
+def _header_naming(
     columns: Mapping[str, Sequence[str]], enough: Callable[[Iterable[object]], bool], lines: _Lines
 ) -> int | None:
     """The row that names all or any of the columns. Of several, the first that names most."""
@@ -275,7 +277,7 @@ def _row_naming(
     return max(named, key=named.__getitem__, default=None)
 
 
-def _row_above_values(lines: _Lines) -> int | None:
+def _header_above_values(lines: _Lines) -> int | None:
     """The first row with a name over every column in use. A title has too few cells for that."""
     for index, (_, row) in enumerate(lines[:_TITLE_ROWS]):
         below = [cells for _, cells in lines[index + 1 :][:_TITLE_ROWS]]

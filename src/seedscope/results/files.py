@@ -31,9 +31,7 @@ class Files:
         self.earlier = folder / EARLIER / datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
         self._log = folder / STATE / "pictures.log"
         self._checksums: dict[str, str] = {}
-        self.logged = self._log.exists()
-        """False for a folder of the first release, whose labels cannot be told from corrections."""
-        for line in self._log.read_text("ascii").splitlines() if self.logged else ():
+        for line in self._log.read_text("ascii").splitlines() if self._log.exists() else ():
             if line.endswith('"]'):  # A crash may have cut a line short.
                 self._checksums.update([json.loads(line)])
 
@@ -63,15 +61,18 @@ class Files:
 
     def clear(self, pictures: Iterable[str], had_run: bool) -> list[str]:
         """Remove these pictures and all logged ones. Gives the label sets that were saved first."""
-        saved = []
+        saved, names = [], set(filter(self.has, {*pictures, *self._checksums}))
         for root in (f"labels/{form}" for form in LabelFormat):
-            if had_run and not self.logged and (self.folder / root).is_dir():
+            labels = {name for name in names if name.startswith(f"{root}/")}
+            # The first release kept no log, so its files cannot be told from a person's.
+            unknown = labels - self._checksums.keys() or (had_run and not self._log.exists())
+            if unknown and (self.folder / root).is_dir():
                 saved.append(self.set_aside(root))
-            elif not all(self.is_ours(n) for n in self._checksums if n.startswith(f"{root}/")):
+            elif not all(map(self.is_ours, labels)):
                 saved.append(self.set_aside(root, shutil.copytree))
-        for name in {*pictures, *self._checksums}:
+        for name in names:
             self.remove(name)
-        self._checksums, self.logged = {}, True
+        self._checksums = {}
         self._log.write_text("")
         return saved
 

@@ -43,9 +43,13 @@ def describe_run(settings: Settings, outputs: Outputs, threads: int = 0) -> dict
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """The names of what would make the two runs' results differ."""
+    defaults = Settings().to_json()  # For options that came after the earlier run.
     before, after = (
         # A file counts by its contents, wherever it lies.
-        {"version": facts["version"], **facts["options"], **facts["checksums"], "device": None}
+        defaults
+        | facts["options"]
+        | facts["checksums"]
+        | {"version": facts["version"], "device": None}
         for facts in (old, new)
     )
     return [name for name in before | after if before.get(name) != after.get(name)]

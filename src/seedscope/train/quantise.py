@@ -38,9 +38,10 @@ def save_quantised(network: Network, pictures: Iterable[np.ndarray], path: Path)
 def _quantise(model: onnx.ModelProto, pictures: Iterable[np.ndarray], out: Path) -> None:
     # The head's channels differ too much in range to share 256 levels.
     head = [model.graph.node[-1].name]
-    quant_pre_process(model, out, skip_optimization=True, skip_symbolic_shape=True)
+    out.write_bytes(model.SerializeToString())  # ONNX Runtime 1.20 fails on a model in memory.
+    quant_pre_process(out, out, skip_optimization=True, skip_symbolic_shape=True)
     quantize_static(
-        onnx.load_from_string(out.read_bytes()),
+        out,
         out,
         _Pictures(pictures),
         per_channel=True,

@@ -24,7 +24,7 @@ def read(folder: Folder) -> list[LabelledPhoto]:
 
 def _photos(folder: Folder, file: LabelFile) -> list[LabelledPhoto]:
     content = file.json()
-    with file.blamed():
+    with file.errors_at():
         names = {category["id"]: category["name"] for category in content["categories"]}
         photos = {i["id"]: folder.photo_for(file, i["file_name"]) for i in content["images"]}
         if len(photos) < len(content["images"]):
@@ -44,7 +44,7 @@ def _photos(folder: Folder, file: LabelFile) -> list[LabelledPhoto]:
         drawn: dict[Any, list[Any]] = {key: [] for key in photos}
         for index, entry in enumerate(content["annotations"]):
             line = partial(file.line_of, r'"image_id"\s*:', index)
-            with file.blamed(line):
+            with file.errors_at(line):
                 if (key := entry["image_id"]) not in drawn or entry["category_id"] not in names:
                     raise ValueError(f"annotation {entry.get('id')} has an unlisted image or class")
                 shape = _shape(entry, names[entry["category_id"]])
@@ -58,7 +58,7 @@ def _shape(entry: dict[str, Any], label: str) -> Shape:
     # CVAT marks every mask as a crowd, so "iscrowd" does not tell that it holds several objects.
     parts = entry.get("segmentation")
     if parts and isinstance(parts, dict):
-        parts = _traced(parts)
+        parts = _contours(parts)
     if parts:
         return Shape.of_parts(label, parts)
     left, top, width, height = map(float, entry["bbox"])
@@ -68,7 +68,7 @@ def _shape(entry: dict[str, Any], label: str) -> Shape:
     return Shape.of_box(label, left, top, left + width, top + height)
 
 
-def _traced(runs: dict[str, Any]) -> list[np.ndarray]:
+def _contours(runs: dict[str, Any]) -> list[np.ndarray]:
     from faster_coco_eval.core import mask as masks
 
     if isinstance(runs["counts"], list):

@@ -79,7 +79,7 @@ def read_dataset(root: Path) -> Dataset:
         for path in folder.ending(".txt")
         if "labels" in Path(folder.name(path)).parts
         and path.name != "classes.txt"
-        and not folder.has_namesake(path)
+        and not folder.has_photo_named(path)
     ]
     notes = [
         *_left_out("Photos with no labels", unlabelled),

@@ -18,7 +18,7 @@ from seedscope.io.labels.shapes import BACKGROUND, IGNORED, LabelledPhoto, Shape
 from seedscope.io.photos import PHOTO_SUFFIXES, read_size
 
 MAX_LABEL_BYTES = 1_000_000_000
-_ROLES = {"images", "jpegimages", "labels", "annotations"}
+_LAYOUT_FOLDERS = {"images", "jpegimages", "labels", "annotations"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class LabelFile:
         return self.text.count("\n", 0, starts[index]) + 1 if index < len(starts) else None
 
     @contextmanager
-    def blamed(self, line: Callable[[], int | None] = lambda: None) -> Iterator[None]:
-        """Turn what goes wrong with a label's values into an error about its place."""
+    def errors_at(self, line: Callable[[], int | None] = lambda: None) -> Iterator[None]:
+        """Turn a fault in a label's values into an error that names this file and the `line`."""
         try:
             yield
         except KeyError as error:
@@ -77,7 +77,7 @@ class Folder:
     def named(self, *names: str) -> list[Path]:
         return [path for path in self.files if path.name in names]
 
-    def has_namesake(self, path: Path) -> bool:
+    def has_photo_named(self, path: Path) -> bool:
         """Whether a photo has this file's name, apart from the suffix."""
         return path.stem.lower() in self._by_stem
 
@@ -99,18 +99,18 @@ class Folder:
         """The photo at the `stated` path, or with none stated the one named like the label file.
 
         Tools store paths of the machine that they ran on, so only the name must match. Among
-        namesakes, the one whose folders are most like the label's wins.
+        photos of one name, the one whose folders are most like the label's wins.
         """
         wanted = PureWindowsPath(stated or file.path.name)
-        here, there = _place(Path(file.name)), _place(wanted)
+        here, there = _folders_of(Path(file.name)), _folders_of(wanted)
 
-        def likeness(path: Path) -> tuple[bool, bool, int, bool]:
-            own = _place(Path(self.name(path)))
+        def closeness(path: Path) -> tuple[bool, bool, int, bool]:
+            own = _folders_of(Path(self.name(path)))
             shared = 2 * len({*own} & {*here, *there}) - len(own)
             return own == here + there, own in (here, there), shared, path.name == wanted.name
 
-        ranked = sorted(self._by_stem.get(wanted.stem.lower(), []), key=likeness, reverse=True)
-        if len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1]):
+        ranked = sorted(self._by_stem.get(wanted.stem.lower(), []), key=closeness, reverse=True)
+        if len(ranked) > 1 and closeness(ranked[0]) == closeness(ranked[1]):
             both = " and ".join(self.name(path) for path in ranked[:2])
             raise SeedscopeError(f"{file.name} fits both {both}. Rename one, with its labels.")
         if not ranked:
@@ -155,6 +155,8 @@ class Folder:
         return LabelledPhoto(photo, self.name(photo), (width, height), objects, ignored)
 
 
-def _place(path: PurePath) -> list[str]:
+def _folders_of(path: PurePath) -> list[str]:
     """A file's folders, without those that only keep photos and labels apart."""
-    return [part for part in path.parts[:-1] if part.lower() not in _ROLES and part[0] != "."]
+    return [
+        part for part in path.parts[:-1] if part.lower() not in _LAYOUT_FOLDERS and part[0] != "."
+    ]

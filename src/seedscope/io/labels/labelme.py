@@ -22,10 +22,10 @@ def read(folder: Folder) -> list[LabelledPhoto]:
 def read_file(folder: Folder, file: LabelFile) -> LabelledPhoto:
     content = file.json()
     objects: dict[object, list[Any]] = {}
-    with file.blamed():
+    with file.errors_at():
         for index, entry in enumerate(content["shapes"]):
             line = partial(file.line_of, r'"label"\s*:', index)
-            with file.blamed(line):
+            with file.errors_at(line):
                 # Shapes with one label and group id are parts of one object.
                 group = entry.get("group_id")
                 key = (
@@ -37,7 +37,7 @@ def read_file(folder: Folder, file: LabelFile) -> LabelledPhoto:
         ]
         size = float(content.get("imageWidth") or 0), float(content.get("imageHeight") or 0)
         photo = folder.photo_for(
-            file, "" if folder.has_namesake(file.path) else content["imagePath"]
+            file, "" if folder.has_photo_named(file.path) else content["imagePath"]
         )
     return folder.labelled(file, photo, drawn, size)
 

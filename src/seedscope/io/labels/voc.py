@@ -23,13 +23,13 @@ def _photo(folder: Folder, file: LabelFile) -> LabelledPhoto:
     drawn = []
     for index, element in enumerate(root.findall("object")):
         line = partial(file.line_of, r"<object\b", index)
-        with file.blamed(line):
+        with file.errors_at(line):
             sides = (_number(element, f"bndbox/{s}") for s in ("xmin", "ymin", "xmax", "ymax"))
             drawn.append((Shape.of_box(element.findtext("name"), *sides), line))
-    with file.blamed(partial(file.line_of, r"<size\b", 0)):
+    with file.errors_at(partial(file.line_of, r"<size\b", 0)):
         width, height = (float(root.findtext(f"size/{side}") or 0) for side in ("width", "height"))
     # Renaming a photo together with its labels leaves the old name inside the file.
-    stated = "" if folder.has_namesake(file.path) else root.findtext("filename", "").strip()
+    stated = "" if folder.has_photo_named(file.path) else root.findtext("filename", "").strip()
     return folder.labelled(file, folder.photo_for(file, stated), drawn, (width, height))
 
 

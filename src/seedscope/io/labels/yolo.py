@@ -18,7 +18,7 @@ _NAME_LISTS = ("classes.txt", "obj.names", "_darknet.labels", "classes.names")
 
 
 def read(folder: Folder) -> list[LabelledPhoto]:
-    files = [folder.read(path) for path in folder.ending(".txt") if folder.has_namesake(path)]
+    files = [folder.read(path) for path in folder.ending(".txt") if folder.has_photo_named(path)]
     names = class_names(folder) if files else {}
     photos = []
     for file in files:
@@ -27,7 +27,7 @@ def read(folder: Folder) -> list[LabelledPhoto]:
         for number, text in enumerate(file.text.split("\n"), 1):
             if text.strip():
                 line = partial(int, number)
-                with file.blamed(line):
+                with file.errors_at(line):
                     drawn.append((_shape(text, names, size), line))
         photos.append(folder.labelled(file, photo, drawn))
     return photos
@@ -78,7 +78,7 @@ def class_names(folder: Folder) -> dict[int, str]:
                 raise SeedscopeError(
                     f"{file.name}: 'names' must be a list, such as [whole, broken]."
                 )
-            with file.blamed(partial(file.line_of, "names", 0)):
+            with file.errors_at(partial(file.line_of, "names", 0)):
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
                 return {int(index): name for index, name in pairs}
     return {}

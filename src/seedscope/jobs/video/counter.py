@@ -159,11 +159,11 @@ class VideoCounter:
 
     def _rows(self) -> Table:
         seeds, self._measurements.closed = self._measurements.closed, []
-        return self._summary.add(
-            sorted(seeds, key=lambda seed: seed.track), self._calibration.found
-        )
+        seeds.sort(key=lambda seed: seed.track)
+        return self._summary.add(seeds, self._calibration.found)
 
     def _messages(self) -> list[str]:
+        tracks = self._measurements
         messages = [*self._calibration.messages, *self._summary.messages]
         messages += self._frame_tracker.detector.messages if self._frame_tracker else ()
         if self._fast_frames:
@@ -172,9 +172,7 @@ class VideoCounter:
                 "frame to the next, so the count may be low. Slow them down, or show more of "
                 "their path."
             )
-        elif self._measurements.unconfirmed > max(
-            20, _MAX_UNCONFIRMED_SHARE * self._measurements.detections
-        ):
+        elif tracks.unconfirmed > max(20, _MAX_UNCONFIRMED_SHARE * tracks.detections):
             messages.append(
                 "Many objects showed too briefly to be followed, and were not counted. If they "
                 "are seeds, slow them down or film more frames a second."

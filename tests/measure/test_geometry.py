@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
+from seedscope.calibrate.disc.rim import fit_rim
 from seedscope.calibrate.lens import Lens
-from seedscope.calibrate.rim import fit_rim
 from seedscope.calibrate.scale import Scale
 from seedscope.core.order import reading_order
 from seedscope.core.outlines import POINTS, Ellipses, Outlines, resample, unit_circle

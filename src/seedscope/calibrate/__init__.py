@@ -1,1 +1,1 @@
-"""Millimetres and true colour, from a disc, a printed sheet, a lens profile or a DPI."""
+"""Millimetres and true colour, from whatever lies in the photo or is known of it."""

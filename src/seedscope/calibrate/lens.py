@@ -35,6 +35,13 @@ class Lens:
         r2 = np.square(offset).sum(axis=-1, keepdims=True) / (middle @ middle)
         return middle + offset * (1 + r2 * (self.k1 + r2 * self.k2))
 
+    def distort(self, points: np.ndarray) -> np.ndarray:
+        """Where this lens puts (..., 2) points: the inverse of `undistort`."""
+        seen = points
+        for _ in range(5):
+            seen = seen + points - self.undistort(seen)
+        return seen
+
     def for_photo(self, width_px: int, height_px: int) -> Lens | None:
         """This lens on another photo, or None if its proportions show another camera or a crop."""
         ratios = (max(s) / min(s) for s in ((width_px, height_px), (self.width_px, self.height_px)))

@@ -11,6 +11,7 @@ import numpy as np
 from seedscope.core.messages import Message
 from seedscope.core.order import reading_order
 from seedscope.core.outlines import Kind, Outlines
+from seedscope.core.srgb import ColourCorrection
 
 if TYPE_CHECKING:
     from seedscope.calibrate.scale import Scale
@@ -47,11 +48,11 @@ class Found:
     stalks: np.ndarray | None = None
     """For panicles: uint8 probability of a stalk, the whole photo at a reduced size."""
     marks: tuple[Mark, ...] = ()
-    """The disc, the sheet's field and the region."""
+    """The references, the sheet's field and the region."""
     sample: str = ""
     """The name in a QR code or barcode."""
-    white_balance: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    """Gains on linear red, green and blue, from the sheet's grey patches."""
+    colour: ColourCorrection | None = None
+    """From a colour chart, or from the sheet's grey patches."""
     necks: tuple[tuple[float, float], ...] = ()
     """Points that a person placed. Each replaces the neck of the nearest panicle."""
     tips: tuple[tuple[float, float], ...] = ()

@@ -25,12 +25,30 @@ class Settings(_JobOptions):
     """
 
     job: str = "seeds"
+    listed_mm_per_px: float | None = None
+    """One photo's scale from its row of the sample sheet. It is no option of a run."""
 
     disc_mm: float | None = option(
         Value.NUMBER,
         "Diameter of the coin or disc, mm",
-        "Diameter of a coin or disc in view.",
+        "Diameter of a coin, cap or round sticker in view.",
         metavar="MM",
+        panel=SCALE,
+    )
+    ruler: bool = option(
+        Value.SWITCH,
+        "A ruler, a tape or millimetre paper",
+        "Millimetre ticks are in view: a ruler, a tape or millimetre paper.",
+        panel=SCALE,
+    )
+    card_mm: tuple[float, float] | None = option(
+        Value.NUMBERS,
+        "Size of the card, mm",
+        "Length and width of a rectangle in view. A bank card is 85.6x54.",
+        expected="LENGTHxWIDTH, such as 85.6x54",
+        example="85.6x54",
+        separator="x",
+        metavar="LxW",
         panel=SCALE,
     )
     dpi: float | Literal["file"] | None = option(

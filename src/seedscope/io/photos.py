@@ -36,6 +36,7 @@ _PAST_THE_LIMIT = (
 )
 # What Pillow's decoders raise on bad data.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error)
+_FILM_DIAGONAL_MM = 43.27
 _FLIP_CODES = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 """OpenCV's flip for each EXIF orientation. Those above 4 are transposed first."""
 _UNITS_PER_INCH = {2: 1, 3: 2.54}
@@ -57,6 +58,13 @@ class Photo:
     """The file holds no colour, so none is reported."""
     from_camera: bool = False
     """The file names a focal length, so its resolution tag says nothing about the seeds."""
+    focal_px: float | None = None
+    """The focal length, if the file gives its equivalent for 35 mm film."""
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.pixels.shape[1], self.pixels.shape[0]
 
     @property
     def stretched(self) -> bool:
@@ -79,7 +87,8 @@ def read_photo(source: str | Path | np.ndarray, page: int = 0) -> Photo:
         if tags is None:
             tags = _tags(image)
             pixels = _upright(pixels, tags.orientation)
-    return Photo(pixels, tags.dpi, is_grey(pixels), tags.from_camera)
+    focal_px = float(np.hypot(*pixels.shape[:2])) * tags.film_focal_mm / _FILM_DIAGONAL_MM
+    return Photo(pixels, tags.dpi, is_grey(pixels), tags.from_camera, focal_px or None)
 
 
 def read_size(path: Path) -> tuple[tuple[int, int], int]:
@@ -143,6 +152,7 @@ class _Tags(NamedTuple):
     orientation: int
     dpi: tuple[float, float] | None
     from_camera: bool
+    film_focal_mm: int
 
 
 def _tags(image: Image.Image) -> _Tags:
@@ -153,10 +163,13 @@ def _tags(image: Image.Image) -> _Tags:
     across, down = (round(float(value), 1) for value in _dpi(image, exif))
     if orientation > 4:
         across, down = down, across
+    camera = exif.get_ifd(ExifTags.IFD.Exif)
+    film_focal_mm = camera.get(ExifTags.Base.FocalLengthIn35mmFilm)
     return _Tags(
         orientation,
         (across, down) if across > 1 and down > 1 else None,
-        ExifTags.Base.FocalLength in exif.get_ifd(ExifTags.IFD.Exif),
+        ExifTags.Base.FocalLength in camera,
+        film_focal_mm if isinstance(film_focal_mm, int) else 0,
     )
 
 

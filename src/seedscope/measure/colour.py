@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seedscope.core.outlines import Outlines
-from seedscope.core.srgb import to_linear, to_srgb
+from seedscope.core.srgb import ColourCorrection, to_linear
 from seedscope.measure.sampling import sample
 
 # Linear sRGB to XYZ, each row divided by the value of the D65 white.
@@ -34,12 +34,12 @@ def inner_points(outlines: Outlines) -> tuple[np.ndarray, np.ndarray]:
 
 
 def mean_colours(
-    pixels: np.ndarray, outlines: Outlines, white_balance: ArrayLike = 1.0
+    pixels: np.ndarray, outlines: Outlines, correction: ColourCorrection | None = None
 ) -> np.ndarray:
-    """(N, 3) mean sRGB from 0 to 255, after gains on linear red, green and blue."""
+    """(N, 3) mean sRGB from 0 to 255, after any correction."""
     inside = inner_pixels(pixels, outlines)
     mean = np.ones(inside.shape[1], np.float32) @ inside / inside.shape[1]
-    return to_srgb(np.minimum(to_linear(mean) * np.asarray(white_balance), 1))
+    return correction(mean) if correction else mean.astype(float)
 
 
 def to_xyz(srgb: ArrayLike) -> np.ndarray:

@@ -32,7 +32,7 @@ class Seeds:
             self.in_mm = self.in_px.scaled(scale.mm_per_px if scale else np.float64(np.nan))
         self.shape = self.in_mm if scale else self.in_px
         """The one to take ratios from: millimetres allow for tilt and the lens."""
-        self.srgb = mean_colours(self.pixels, self.outlines, found.white_balance)
+        self.srgb = mean_colours(self.pixels, self.outlines, found.colour)
         if photo.grey:
             self.srgb[:] = np.nan
         self.lab = to_lab(self.srgb)
@@ -143,8 +143,15 @@ SUMMARY_COLUMNS = (
     Column("count", "The seeds, flagged ones included", pool=Pool.SUM, caption="Seeds"),
     Column(
         "mm_per_px",
-        "The scale: at the reference, in the sheet's middle, or the geometric mean of two DPIs",
+        "The scale at the disc, or in the middle of the photo or sheet; of two DPIs, their mean",
         caption="Scale, mm per px",
+    ),
+    Column(
+        "scale_source",
+        "Where the scale came from: `disc`, `ruler`, `card`, `sheet`, `dpi`, `file_dpi`, "
+        "`mm_per_px`, `sample_sheet`, or `drawn` in the web app",
+        Unit.TEXT,
+        caption="Scale from",
     ),
     Column("sample", "The text of a QR code or barcode in view, or the sheet's name", Unit.TEXT),
     Column("time", "With `--watch`: when the photo's file was written", Unit.TEXT),
@@ -181,6 +188,7 @@ def summarise(table: Table, found: Found, rows: np.ndarray | None = None) -> Sum
     summary: Summary = {
         "count": int(rows.sum()),
         "mm_per_px": found.scale.mm_per_px if found.scale else np.nan,
+        "scale_source": str(found.scale.source or "") if found.scale else "",
         "sample": found.sample,
         "measured": int(used.sum()),
     }

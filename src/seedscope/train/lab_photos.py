@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from seedscope.calibrate.disc import separate_discs
+from seedscope.calibrate.disc.locate import separate_discs
 from seedscope.core.kinds import kind_of
 from seedscope.core.outlines import Kind, Outlines, boxes_round, fixed_point, resample
 from seedscope.detect.boxes import outlines_in_boxes, same_boxes
@@ -64,7 +64,7 @@ def targets_for(
     labelled = replace(Outlines.certain(points, kind, visible), score=score)
 
     # People label their seeds, and pass over the coin and the chaff, which must still be found.
-    coins = Outlines.certain([resample(disc.points) for disc in discs], Kind.DISC)
+    coins = Outlines.certain([resample(disc.rim.points) for disc in discs], Kind.DISC)
     sure = sure[(sure.score > _CLEAR) & (Kind.FOREIGN not in named)]
     chaff = Outlines.certain(sure.points, Kind.FOREIGN, sure.visible)
     others = Outlines.join([coins, replace(chaff, score=sure.kinds[:, Kind.FOREIGN])])

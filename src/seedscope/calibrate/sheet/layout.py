@@ -6,24 +6,9 @@ labs have printed must work with every later release: give a new layout new mark
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import cv2
-import numpy as np
 
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    width: float
-    height: float
-
-    @property
-    def corners(self) -> np.ndarray:
-        """(4, 2) clockwise from the top left."""
-        square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-        return square * (self.width, self.height) + (self.left, self.top)
-
+from seedscope.calibrate.scale import Box
 
 FRAME = Box(0, 0, 186, 252)
 FIELD = Box(16, 28, 154, 208)

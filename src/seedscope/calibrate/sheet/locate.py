@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from seedscope.calibrate.lens import Lens
-from seedscope.calibrate.scale import Scale, project
-from seedscope.calibrate.sheet.layout import CODE, DICTIONARY, FIELD, MARKERS, PATCHES, Box
+from seedscope.calibrate.scale import Box, Scale, Source, project
+from seedscope.calibrate.sheet.layout import CODE, DICTIONARY, FIELD, MARKERS, PATCHES
 from seedscope.core.srgb import to_linear
 from seedscope.measure.codes import read_codes
 from seedscope.measure.sampling import sample, shrink
@@ -62,7 +62,7 @@ def locate_sheet(pixels: np.ndarray, lens: Lens | None = None) -> Sheet | None:
     # Perspective absorbs most of a bulge, so the scale suffers by more than the markers miss.
     error = float(np.hypot(0.001, 4 * misfit_mm / FIELD.width))
     mm_per_px = cv2.contourArea(middle.astype(np.float32)) ** -0.5
-    scale = Scale(homography, mm_per_px, error, lens)
+    scale = Scale(homography, mm_per_px, error, lens, Source.SHEET)
     gains, white_balance, unevenness = _patch_gains(pixels, to_px), None, 1.0
     if len(gains) >= _MIN_PATCHES:
         white_balance = tuple(np.median(gains, axis=0).tolist())

@@ -43,7 +43,7 @@ _NO_PANICLE = Message(
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     profile = load_profile(settings.profile)
     if settings.grey_at:
-        found = replace(found, white_balance=grey_balance(photo.pixels, settings.grey_at))
+        found = replace(found, colour=grey_balance(photo.pixels, settings.grey_at))
     found = found.numbered()
     if is_back_lit(photo.pixels, found.outlines):
         found = replace(found, outlines=found.outlines[found.outlines.score >= _MIN_BACK_LIT_SCORE])

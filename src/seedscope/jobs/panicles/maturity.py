@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
-from seedscope.core.srgb import to_linear
+from seedscope.core.srgb import ColourCorrection, to_linear
 from seedscope.measure.colour import inner_pixels, to_xyz
 
 STAGES = ("milk", "dough", "full", "over-ripe")
@@ -39,8 +39,8 @@ def stage(mean_yellowness: float, cut_offs: ArrayLike) -> str:
     return STAGES[int(np.searchsorted(np.asarray(cut_offs), mean_yellowness, side="right"))]
 
 
-def grey_balance(pixels: np.ndarray, point: tuple[float, ...]) -> tuple[float, float, float]:
-    """Gains on linear red, green and blue that make the patch at a point neutral."""
+def grey_balance(pixels: np.ndarray, point: tuple[float, ...]) -> ColourCorrection:
+    """The white balance that makes the patch at a point neutral."""
     height, width = pixels.shape[:2]
     x, y = map(int, point)
     if x >= width or y >= height:
@@ -54,8 +54,7 @@ def grey_balance(pixels: np.ndarray, point: tuple[float, ...]) -> tuple[float, f
             "reference. Point at a grey card, or at white paper that is not overexposed."
         )
     light = to_linear(colour)
-    red, green, blue = (light.mean() / light).tolist()
-    return red, green, blue
+    return ColourCorrection.from_gains(light.mean() / light)
 
 
 def is_back_lit(pixels: np.ndarray, grains: Outlines) -> bool:

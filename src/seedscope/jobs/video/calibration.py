@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope import detect
+from seedscope.calibrate.known import with_listed_scale
 from seedscope.calibrate.scale import Scale
 from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines
@@ -32,9 +33,11 @@ class CalibrationMonitor:
         self._detector = detect.load_detector(settings.model, settings.device, threads)
         # In a video the region says where seeds count. They are followed everywhere.
         self._settings = replace(settings, region=None)
-        self._scale_in_view = bool(settings.disc_mm or settings.sheet)
+        self._scale_in_view = bool(
+            settings.disc_mm or settings.ruler or settings.card_mm or settings.sheet
+        )
         self.found = Found(Outlines.certain([]))
-        """The scale, white balance and sample name that now hold. It has no outlines."""
+        """The scale, colour correction and sample name that now hold. It has no outlines."""
         self._waited = self._wait = self._checks_with_seeds = 0
         self._message_counts: Counter[Message] = Counter()
         self._last_messages: tuple[Message, ...] = ()
@@ -42,7 +45,7 @@ class CalibrationMonitor:
         self._change = ""
 
     def check(self, photo: Photo, outlines: Outlines, time_s: float) -> Outlines | None:
-        """If a check is due: the objects of this frame that are no disc, code or sheet."""
+        """If a check is due: the objects of this frame that are no reference and no code."""
         self._waited += 1
         if self._waited < self._wait:
             return None
@@ -51,8 +54,10 @@ class CalibrationMonitor:
         large = self._detector.detect(photo.pixels, scales=(survey,)).outlines
         outlines = Outlines.join([outlines, large[large.kind == Kind.DISC]])
         found = find_in(photo, Detection(outlines), self._settings)
+        found = with_listed_scale(photo, found, self._settings)
         self._take_scale(found, time_s)
-        self.found = replace(self.found, sample=self.found.sample or found.sample)
+        sample, colour = self.found.sample or found.sample, self.found.colour or found.colour
+        self.found = replace(self.found, sample=sample, colour=colour)
         # A disc that has gone by on the belt is not missing.
         if len(found.outlines) and (found.scale or not self.found.scale):
             self._checks_with_seeds += 1
@@ -69,7 +74,7 @@ class CalibrationMonitor:
 
     @property
     def lacks_scale(self) -> bool:
-        """Whether a disc or the sheet is still awaited."""
+        """Whether a reference is still awaited."""
         return self._scale_in_view and not self.found.scale
 
     @property
@@ -100,7 +105,7 @@ class CalibrationMonitor:
                 f"{time_s:.1f} s, and sizes from around then are less exact. Fix the camera in "
                 "place and lock its zoom."
             )
-        self.found = replace(self.found, scale=new, white_balance=found.white_balance)
+        self.found = replace(self.found, scale=new, colour=found.colour or self.found.colour)
 
 
 def _differs(old: Scale, new: Scale) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.calibrate.disc import separate_discs
+from seedscope.calibrate.disc.locate import separate_discs
 from seedscope.calibrate.scale import Scale
 from seedscope.classify.labelling import is_taught_seed, local_scales
 from seedscope.core.outlines import POINTS, Kind, Outlines, boxes_round

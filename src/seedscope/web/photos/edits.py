@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from seedscope.calibrate.scale import Scale
+from seedscope.calibrate.scale import Scale, Source
 from seedscope.core.kinds import kind_of
 from seedscope.core.messages import Cause
 from seedscope.core.outlines import Kind, Outlines
@@ -174,7 +174,7 @@ def _with_scale(found: Found, edit: Edit) -> Found:
     mark = Mark(np.array(edit.points, np.float32), f"{edit.mm:g} mm")
     return replace(
         found,
-        scale=Scale.uniform(mm_per_px(edit)),
+        scale=Scale.uniform(mm_per_px(edit), source=Source.DRAWN),
         marks=(*(other for other in found.marks if other.text != "scale"), mark),
         messages=tuple(text for text in found.messages if text.cause != Cause.SCALE),
         classified=False,  # Size is one of the things that tell classes apart.

@@ -20,9 +20,12 @@ from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Outlines
 from seedscope.core.result import Found, Mark, Result
+from seedscope.core.srgb import ColourCorrection
 
 VERSION = 2
-_TYPES: dict[str, Any] = {t.__name__: t for t in (Found, Result, Outlines, Mark, Scale, Lens)}
+_TYPES: dict[str, Any] = {
+    t.__name__: t for t in (Found, Result, Outlines, Mark, Scale, Lens, ColourCorrection)
+}
 
 
 def pack(value: Found | Result) -> bytes:
@@ -72,6 +75,8 @@ def unpack(content: bytes) -> Any:
             return values
         if about["version"] == 1:
             values |= _since_version_1(values)
+        if "white_balance" in values:
+            values["colour"] = ColourCorrection.from_gains(values["white_balance"])
         known = values.keys() & {field.name for field in fields(_TYPES[kind])}
         return _TYPES[kind](**{name: values[name] for name in known})
 

@@ -95,8 +95,8 @@ def test_a_shadow_over_half_the_sheet_gets_a_message_and_leaves_the_scale():
     lit = read_setup(Photo(pixels), Settings(sheet=True))
     pixels[500:] //= 2
     shaded = read_setup(Photo(pixels), Settings(sheet=True))
-    assert lit.other_messages == ()
-    assert "in shadow" in shaded.other_messages[0]
+    assert lit.messages() == []
+    assert "in shadow" in shaded.messages()[0]
     assert shaded.scale.mm_per_px == pytest.approx(lit.scale.mm_per_px, rel=0.001)
 
 

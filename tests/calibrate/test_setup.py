@@ -57,13 +57,13 @@ def test_a_files_dpi_is_used_only_when_asked_for():
 def test_a_meaningless_dpi_tag_gives_no_scale(photo, cause):
     setup = read_setup(photo, Settings(dpi="file"))
     assert setup.scale is None
-    assert cause in setup.scale_messages[0]
+    assert cause in setup.messages()[0]
 
 
 def test_unequal_dpi_that_is_not_corrected_gets_a_message():
     scan = Photo(BLANK, dpi=(300, 600))
-    assert "--dpi file" in read_setup(scan, Settings(dpi=600)).scale_messages[0]
-    assert read_setup(scan, Settings(dpi="file")).scale_messages == ()
+    assert "--dpi file" in read_setup(scan, Settings(dpi=600)).messages()[0]
+    assert read_setup(scan, Settings(dpi="file")).messages() == []
 
 
 @pytest.mark.parametrize("region", [(400, 0, 9000, 600), (0.5, 0, 1, 1)])
@@ -111,7 +111,7 @@ def test_a_version_1_camera_profile_opens_and_fits_only_its_own_proportions(tmp_
     settings = Settings(camera=path, mm_per_px=1)
     corner = read_setup(Photo(BLANK), settings).scale.to_mm(np.array([[400.0, 300.0]]))
     assert corner[0] == pytest.approx([410, 307.5])
-    assert "other proportions" in read_setup(Photo(BLANK[:200]), settings).scale_messages[0]
+    assert "other proportions" in read_setup(Photo(BLANK[:200]), settings).messages()[0]
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": "seedscope camera", "version": 2}'])
@@ -119,3 +119,11 @@ def test_a_file_that_is_no_camera_profile_of_ours_is_refused(tmp_path, text):
     (tmp_path / "a.json").write_text(text)
     with pytest.raises(UsageError, match=r"a\.json"):
         Lens.load(tmp_path / "a.json")
+
+
+def test_a_dpi_that_the_scanner_contradicts_gets_a_message():
+    scan = Photo(BLANK, dpi=(300, 300))
+    assert "tagged 300 DPI, not 600" in read_setup(scan, Settings(dpi=600)).messages()[0]
+    assert read_setup(scan, Settings(dpi=300)).messages() == []
+    for untagged in (Photo(BLANK, dpi=(96, 96)), Photo(BLANK, dpi=(300, 300), from_camera=True)):
+        assert read_setup(untagged, Settings(dpi=600)).messages() == []

@@ -4,16 +4,20 @@ import cv2
 import numpy as np
 import pytest
 
+from seedscope.core.messages import Cause
 from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.core.settings import Settings
 from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo
-from seedscope.jobs.pipeline import find_in
+from seedscope.jobs.pipeline import analyse, find_in
 from seedscope.measure.shape import measure_shapes
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas, Light
 from seedscope.simulate.gauges import draw_ellipses
 from seedscope.simulate.objects import disc_sprite
+from seedscope.simulate.round_things import IMPOSTORS, REFERENCE_MM, REFERENCES, render_round_thing
+from seedscope.simulate.species import SPECIES
+from seedscope.simulate.sprites import seed_sprite
 
 DISC_PX, DISC_MM = 160, 20
 CENTRE = np.array([130.3, 150.6])
@@ -133,3 +137,54 @@ def test_discs_of_two_sizes_get_a_message():
     found = run(scene, seeds, proposed(draw_disc(scene), 0.9), proposed(small, 0.9))
     assert len(found.outlines) == 6
     assert "different sizes" in found.messages[0]
+
+
+def shoot(thing, seed):
+    shot = render_round_thing(thing, np.random.default_rng(seed))
+    return shot, analyse(shot.pixels, Settings(disc_mm=REFERENCE_MM))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("thing", IMPOSTORS)
+def test_no_round_seed_or_dish_gives_a_scale_without_a_warning(thing, seed):
+    assert Cause.SCALE in [message.cause for message in shoot(thing, seed)[1].messages]
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("thing", REFERENCES)
+def test_coins_caps_and_stickers_give_the_scale_and_are_not_counted(thing, seed):
+    shot, result = shoot(thing, seed)
+    assert result.summary["mm_per_px"] == pytest.approx(shot.mm_per_px, rel=0.03)
+    assert result.summary["scale_source"] == "disc"
+    assert np.hypot(*(result.outlines.ellipses.centre - shot.centre).T).min() > 11 / shot.mm_per_px
+
+
+@pytest.mark.parametrize("width_px", [60, 130])
+def test_a_true_ball_is_a_seed_although_the_detector_calls_it_a_disc(width_px):
+    scene, seeds = scene_with_seeds()
+    canvas = Canvas(scene)
+    pea = replace(SPECIES["soybean"], length_mm=6.5, lumps=0.002, hilum=0)
+    canvas.place(seed_sprite(pea, width_px, np.random.default_rng(0)), CENTRE)
+    parts = canvas.render(), seeds, proposed(canvas.truth(), 0.95)
+    assert len(run(*parts, disc_mm=None).outlines) == 7
+    assert Cause.SCALE in [message.cause for message in run(*parts).messages]
+
+
+def test_a_coin_of_two_metals_is_measured_at_its_outer_rim():
+    scene, seeds = scene_with_seeds()
+    draw_disc(scene, (0.75, 0.75, 0.75))
+    core = draw_disc(scene, (0.85, 0.65, 0.1), (0.7 * DISC_PX,) * 2)
+    found = run(scene, seeds, proposed(core, 0.95))
+    assert found.scale.mm_per_px == pytest.approx(DISC_MM / DISC_PX, rel=0.003)
+    assert (len(found.outlines), found.messages) == (6, ())
+
+
+def test_a_dish_under_a_few_of_the_seeds_is_not_the_disc_and_they_are_counted():
+    scene, seeds = scene_with_seeds()
+    draw_disc(scene, (0.1, 0.2, 0.7), (220, 220))
+    held = draw_ellipses(
+        scene, CENTRE + np.array([[-30, 0], [40, 30]]), (60, 28), [0, 1], (0.8, 0.7, 0.4)
+    )
+    found = run(scene, seeds, held)
+    assert (len(found.outlines), found.scale) == (8, None)
+    assert "taken for a dish" in found.messages[0]

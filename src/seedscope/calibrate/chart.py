@@ -1,0 +1,96 @@
+"""Find a 24-patch colour chart, and the correction that gives its patches their true colours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from seedscope.calibrate.scale import Box, project
+from seedscope.core.srgb import ColourCorrection, to_linear
+from seedscope.measure.colour import to_lab
+from seedscope.measure.sampling import sample, shrink
+
+_GLANCE_PX = 240
+_HUE_SECTORS = 6
+_MIN_SATURATION = 90
+_MIN_VALUE = 45
+_SEARCH_PX = 500
+_MAX_COST = 0.1
+"""Of OpenCV's match between the patches and a chart's."""
+_BLOWN = 253
+_MIN_USABLE = 16
+_EXPONENTS = np.linspace(0.5, 1.3, 17)
+_PATCHES = np.mgrid[0.5:4, 0.5:6][::-1].reshape(2, -1).T
+"""The middle of each patch, counted in patches from the chart's corner."""
+_BODY = Box(-0.75, -0.6, 7.5, 5.2)
+"""The patches with the frame round them, which often bears a name and a rule."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    outline: np.ndarray
+    """(4, 2) pixels."""
+    correction: ColourCorrection | None
+    """None if too many patches are overexposed."""
+    misfit: float
+    """The median CIELAB distance of the corrected patches from their true colours."""
+
+
+def true_colours() -> np.ndarray:
+    """(24, 3) sRGB of the patches in reading order, from dark skin to black."""
+    return cv2.mcc.CCheckerDetector.create().getRefColors().reshape(24, 3)[:, ::-1].astype(float)
+
+
+def locate_chart(pixels: np.ndarray) -> Chart | None:
+    """The chart in (H, W, 3) RGB pixels, or None. A photo without its hues costs a millisecond."""
+    if (window := _many_hues(pixels)) is None:
+        return None
+    left, top, right, bottom = window
+    part, factor = shrink(pixels[top:bottom, left:right], _SEARCH_PX)
+    detector = cv2.mcc.CCheckerDetector.create()
+    if not detector.process(cv2.cvtColor(part, cv2.COLOR_RGB2BGR)):
+        return None
+    found = detector.getBestColorChecker()
+    if found.getCost() > _MAX_COST:
+        return None
+    middles = found.getColorCharts().reshape(24, 4, 2).mean(axis=1) + 0.5
+    to_px, _ = cv2.findHomography(_PATCHES, middles * factor + (left, top))
+    spots = project(_PATCHES[:, None] + np.mgrid[-4:5, -4:5].reshape(2, -1).T / 20, to_px)
+    seen = np.median(sample(pixels, spots[..., 0], spots[..., 1]), axis=1)
+    return Chart(project(_BODY.corners, to_px), *_fit_correction(seen, true_colours()))
+
+
+def _many_hues(pixels: np.ndarray) -> list[int] | None:
+    """Left, top, right and bottom round the place where nearly all hues lie close together."""
+    stride = max(pixels.shape) // _GLANCE_PX + 1
+    hue, saturation, value = cv2.split(cv2.cvtColor(pixels[::stride, ::stride], cv2.COLOR_RGB2HSV))
+    sector = (hue.astype(int) * _HUE_SECTORS + 90) // 180 % _HUE_SECTORS
+    vivid = (saturation > _MIN_SATURATION) & (value > _MIN_VALUE)
+    # Noise and colour fringes are single pixels, and a patch is more.
+    masks = [cv2.erode((vivid & (sector == k)).view(np.uint8), np.ones((2, 2))) for k in range(6)]
+    if sum(mask.any() for mask in masks) < _HUE_SECTORS - 1:
+        return None
+    for reach in (15, 30, 60):
+        near = sum(cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8)) for mask in masks)
+        if (together := np.argwhere(near >= _HUE_SECTORS - 1)[:, ::-1]).size:
+            corners = [together.min(axis=0) - 2 * reach, together.max(axis=0) + 2 * reach]
+            return (np.maximum(corners, 0).ravel() * stride).tolist()
+    return None
+
+
+def _fit_correction(seen: np.ndarray, true: np.ndarray) -> tuple[ColourCorrection | None, float]:
+    usable = seen.max(axis=1) < _BLOWN
+    if usable.sum() < _MIN_USABLE:
+        return None, np.inf
+    seen, true = seen[usable], true[usable]
+    # The eye's steps are finer in the dark, by about this power of the light.
+    weight = (to_linear(true).mean(axis=1, keepdims=True) + 0.05) ** (-2 / 3)
+    fits = []
+    for exponent in _EXPONENTS.tolist():
+        matrix = np.linalg.lstsq(to_linear(seen) ** exponent * weight, to_linear(true) * weight)[0]
+        correction = ColourCorrection(matrix, exponent)
+        fits.append((correction, np.linalg.norm(to_lab(correction(seen)) - to_lab(true), axis=1)))
+    correction, misses = min(fits, key=lambda fit: fit[1].mean())
+    return correction, float(np.median(misses))

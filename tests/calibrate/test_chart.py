@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from seedscope.calibrate.chart import locate_chart, true_colours
+from seedscope.jobs.pipeline import analyse
+from seedscope.measure.colour import to_lab
+from seedscope.simulate.references import SEED_COLOUR, draw_chart, photograph_reference
+
+
+def shoot(light, seed=0, colours=None):
+    chart = draw_chart(true_colours() if colours is None else colours)
+    return photograph_reference(chart, np.random.default_rng(seed), light=light, tilt_deg=10)
+
+
+@pytest.mark.parametrize(("light", "seed"), [((1, 0.85, 0.62), 0), ((0.6, 0.68, 0.8), 1)])
+def test_a_chart_corrects_the_colour_and_is_not_counted(light, seed):
+    result = analyse(shoot(light, seed).pixels)
+    assert (result.status, result.summary["count"]) == ("ok", 12)
+    lab = np.array([result.summary[f"mean_lab_{axis}"] for axis in "lab"])
+    true = 255 * np.array(SEED_COLOUR)
+    assert np.linalg.norm(to_lab(true * light) - to_lab(true)) > 12
+    assert np.linalg.norm(lab - to_lab(true)) < 2.5
+
+
+def test_an_overexposed_chart_corrects_nothing_and_says_so():
+    result = analyse(shoot(1.45).pixels)
+    assert result.summary["count"] == 12
+    assert "does not correct the colour" in " ".join(result.messages)
+
+
+def test_patches_of_other_colours_are_no_chart():
+    shuffled = np.random.default_rng(0).permutation(true_colours())
+    assert locate_chart(shoot(1, colours=shuffled).pixels) is None

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seedscope.calibrate.chart import locate_chart, true_colours
+from seedscope.calibrate.chart import true_colours
 from seedscope.jobs.pipeline import analyse
 from seedscope.measure.colour import to_lab
 from seedscope.simulate.references import SEED_COLOUR, draw_chart, photograph_reference
@@ -22,12 +22,9 @@ def test_a_chart_corrects_the_colour_and_is_not_counted(light, seed):
     assert np.linalg.norm(lab - to_lab(true)) < 2.5
 
 
-def test_an_overexposed_chart_corrects_nothing_and_says_so():
-    result = analyse(shoot(1.45).pixels)
+@pytest.mark.parametrize("fault", ["overexposed", "another layout"])
+def test_a_chart_that_cannot_be_trusted_corrects_nothing_and_says_so(fault):
+    shuffled = np.random.default_rng(0).permutation(true_colours())
+    result = analyse((shoot(1.45) if fault == "overexposed" else shoot(1, 0, shuffled)).pixels)
     assert result.summary["count"] == 12
     assert "does not correct the colour" in " ".join(result.messages)
-
-
-def test_patches_of_other_colours_are_no_chart():
-    shuffled = np.random.default_rng(0).permutation(true_colours())
-    assert locate_chart(shoot(1, colours=shuffled).pixels) is None

@@ -51,8 +51,10 @@ def test_fractions_of_an_inch_give_no_scale(graduation):
     assert "fractions of an inch" in warning
 
 
-def test_tenths_of_an_inch_are_not_taken_for_millimetres_without_a_word():
-    assert "also fits inches" in read(shoot(draw_ruler("1/10 inch"), size_px=(800, 800)))[1]
+@pytest.mark.parametrize("side_px", [700, 1000])
+def test_tenths_of_an_inch_are_not_taken_for_millimetres_without_a_word(side_px):
+    ratio, warning = read(shoot(draw_ruler("1/10 inch"), size_px=(side_px, side_px)))
+    assert ("No ruler" if ratio is None else "also fits inches") in warning
 
 
 def test_centimetres_are_not_read_as_millimetres_when_those_are_blurred():

@@ -28,6 +28,7 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
     samples = load_samples(sheet)
     if (row := samples.row_of(name, sample)) is None:
         return replace(settings, codes=True)  # Only a code can join this photo.
+    settings = replace(settings, listed_mm_per_px=samples.mm_per_px(row))
     if "weight_g" in options_for(job_of(settings)):
         return settings.changed(**samples.weighing(row))
     if samples.table.find("weight_g"):

@@ -13,7 +13,7 @@ import numpy as np
 
 from seedscope.batch.pipeline import VideoPipeline, VideoProgress, Writer
 from seedscope.batch.prefetch import stop_on_signal
-from seedscope.batch.task import weigh_video
+from seedscope.batch.task import settings_for, weigh_video
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Table
@@ -75,7 +75,9 @@ def run_video(
         stop_on_signal(stop),
     ):
         frames = open_source(source, settings.fps, resolution, stop)
-        pipeline, name = VideoPipeline(frames, settings, threads, stop), frames.name
+        name = frames.name
+        listed = settings_for(settings, outputs.samples, name).listed_mm_per_px
+        pipeline = VideoPipeline(frames, replace(settings, listed_mm_per_px=listed), threads, stop)
         _claim(folder, frames, Path(str(source)))
         backups: list[Path] = []
 

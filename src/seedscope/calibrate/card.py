@@ -169,7 +169,10 @@ def _quadrilaterals(segments: np.ndarray, aspect: float, min_length: float) -> n
     # The lines of tiles, grids and stripes run on past the corners.
     overshoot = (share_covered(-0.2, -0.04) + share_covered(1.04, 1.2)).mean(axis=1) / 2
     merit = (shown.mean(axis=1) - overshoot) * length[likely].sum(axis=1) ** 0.25
-    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2))
+    # Two sides of one thing and two of a table make a shape with two open corners.
+    ends = np.minimum(share_covered(0.06, 0.25), np.roll(share_covered(0.75, 0.94), 1, axis=1))
+    closed = (ends < 0.3).sum(axis=1) < 2
+    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2) & closed)
     corners = (point[sides] + start * direction[sides])[good[np.argsort(-merit[good])]]
     corners = np.array([_long_side_first(quad) for quad in corners[:_MAX_CANDIDATES]], complex)
     return np.stack([corners.real, corners.imag], axis=-1)

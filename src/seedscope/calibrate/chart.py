@@ -13,12 +13,12 @@ from seedscope.measure.colour import to_lab
 from seedscope.measure.sampling import sample, shrink
 
 _GLANCE_PX = 240
-_HUE_SECTORS = 6
-_MIN_SATURATION = 90
+_HUE_SECTORS = 12
+_MIN_HUES = 7
+"""A chart fills 11 of the sectors in daylight, and 8 under a lamp."""
+_MIN_SATURATION = 80
 _MIN_VALUE = 45
 _SEARCH_PX = 500
-_MAX_COST = 0.1
-"""Of OpenCV's match between the patches and a chart's."""
 _BLOWN = 253
 _MIN_USABLE = 16
 _EXPONENTS = np.linspace(0.5, 1.3, 17)
@@ -53,8 +53,6 @@ def locate_chart(pixels: np.ndarray) -> Chart | None:
     if not detector.process(cv2.cvtColor(part, cv2.COLOR_RGB2BGR)):
         return None
     found = detector.getBestColorChecker()
-    if found.getCost() > _MAX_COST:
-        return None
     middles = found.getColorCharts().reshape(24, 4, 2).mean(axis=1) + 0.5
     to_px, _ = cv2.findHomography(_PATCHES, middles * factor + (left, top))
     spots = project(_PATCHES[:, None] + np.mgrid[-4:5, -4:5].reshape(2, -1).T / 20, to_px)
@@ -63,18 +61,21 @@ def locate_chart(pixels: np.ndarray) -> Chart | None:
 
 
 def _many_hues(pixels: np.ndarray) -> list[int] | None:
-    """Left, top, right and bottom round the place where nearly all hues lie close together."""
+    """Left, top, right and bottom round the place where many hues lie close together."""
     stride = max(pixels.shape) // _GLANCE_PX + 1
     hue, saturation, value = cv2.split(cv2.cvtColor(pixels[::stride, ::stride], cv2.COLOR_RGB2HSV))
     sector = (hue.astype(int) * _HUE_SECTORS + 90) // 180 % _HUE_SECTORS
     vivid = (saturation > _MIN_SATURATION) & (value > _MIN_VALUE)
     # Noise and colour fringes are single pixels, and a patch is more.
-    masks = [cv2.erode((vivid & (sector == k)).view(np.uint8), np.ones((2, 2))) for k in range(6)]
-    if sum(mask.any() for mask in masks) < _HUE_SECTORS - 1:
+    masks = [
+        cv2.erode((vivid & (sector == k)).view(np.uint8), np.ones((2, 2)))
+        for k in range(_HUE_SECTORS)
+    ]
+    if sum(mask.any() for mask in masks) < _MIN_HUES:
         return None
     for reach in (15, 30, 60):
         near = sum(cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8)) for mask in masks)
-        if (together := np.argwhere(near >= _HUE_SECTORS - 1)[:, ::-1]).size:
+        if (together := np.argwhere(near >= _MIN_HUES)[:, ::-1]).size:
             corners = [together.min(axis=0) - 2 * reach, together.max(axis=0) + 2 * reach]
             return (np.maximum(corners, 0).ravel() * stride).tolist()
     return None

@@ -174,8 +174,8 @@ def _with_chart(setup: Setup, photo: Photo) -> Setup:
     setup = replace(setup, chart=chart.outline)
     if chart.misfit > _MAX_CHART_MISFIT:
         return setup.noting(
-            "The colour chart is overexposed, glaring or partly in shadow, so it does not correct "
-            "the colour. Light it as evenly as the seeds."
+            "The colour chart is overexposed, unevenly lit or not of the classic 24 colours, so "
+            "it does not correct the colour. Light it as evenly as the seeds."
         )
     return replace(setup, colour=chart.correction)
 

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -26,6 +26,7 @@ _WEIGHINGS = {
     "moisture": ("%", ("moisture", "moisture_percent")),
 }
 """The settings that a sheet may give for each photo, with their unit and their columns."""
+_SCALE_COLUMNS = ("mm_per_px", "mm_per_pixel")
 _FIELD_BOOK_PHOTO = re.compile(r".+_\d{4}-\d\d-\d\d[-_T ].*")
 """Field Book names a photo by its plot's id, then the trait and the time."""
 _NAMES_A_TRAIT = re.compile(r".+_.+_\d{4}-")
@@ -38,6 +39,8 @@ class Samples:
     keys: dict[str, dict[str, int]]
     """For each column that can name a photo, the row of each of its values."""
     weighings: dict[str, list[float]]
+    scales: Sequence[float] = ()
+    """Each row's mm_per_px, or NaN, if the sheet has that column."""
 
     @classmethod
     def by_first_row(cls, table: UserTable, column: str) -> Samples:
@@ -76,6 +79,9 @@ class Samples:
         column = self.table.find(*_ID_COLUMNS)
         names = [self.table.text(column)[row] if column else "", given]
         return next(filter(None, names + [self.table.text(key)[row] for key in self.keys]), "")
+
+    def mm_per_px(self, row: int) -> float | None:
+        return self.scales[row] if self.scales and self.scales[row] > 0 else None
 
     def weighing(self, row: int | None) -> dict[str, float]:
         found = {} if row is None else {name: v[row] for name, v in self.weighings.items()}
@@ -145,7 +151,11 @@ def _load(path: Path, _version: int) -> Samples:
             for row, value in enumerate(values):
                 if not (math.isnan(value) or OPTIONS[setting].valid(value)):
                     raise table.error(row, f"{value:g} {unit} in '{column}' is not possible.")
-    return Samples(table, keys, weighings)
+    scales = table.numbers(column) if (column := table.find(*_SCALE_COLUMNS)) else []
+    for row, value in enumerate(scales):
+        if value <= 0:
+            raise table.error(row, f"'{column}' must be above 0, not {value:g}.")
+    return Samples(table, keys, weighings, scales)
 
 
 def _rows_by_value(table: UserTable, column: str, unnamed_in: str = "") -> dict[str, int]:

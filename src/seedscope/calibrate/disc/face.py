@@ -20,7 +20,7 @@ _SEED_HUES_DEG = (5, 135)
 _MAP_PX = 256
 _SAME_COLOUR = 8
 _PLAIN_FLOOR = 4
-"""The median difference from its own colour that a dish's floor stays under, unlike relief."""
+"""A third of a dish's floor is this near its median colour. Less of a coin's relief is."""
 _FEW_SEEDS = 3
 
 
@@ -65,7 +65,7 @@ def shows_seeds(pixels: np.ndarray, rim: Rim, sample_seeds: Outlines) -> bool:
     face = np.median(lab[on_face], axis=0)
     difference = np.linalg.norm(lab - face, axis=2) * on_face
 
-    if np.median(difference[on_face]) > _PLAIN_FLOOR:
+    if np.quantile(difference[on_face], 0.35) > _PLAIN_FLOOR:
         return False
 
     def patches(colour: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from seedscope.calibrate.plane import Plane
 from seedscope.calibrate.ruler.graduation import Reading
@@ -46,12 +47,15 @@ def locate_body(pixels: np.ndarray, plane: Plane, reading: Reading, far_rows: li
     for row in far_rows:
         width = max(width, np.abs(_on_plane(plane, row)[:, 1]).max() + _HALF_TICK_MM)
 
-    across, beyond = reading.side * np.linspace(0, width - 1, 30), np.arange(0, 2 * _END_MM, 0.5)
+    across = reading.side * np.linspace(0, width - 1, 30)
+    beyond = np.arange(0, _END_MM * (3 if len(edges) else 1), 0.5)
     overhangs = []
     for x_mm in (first - beyond, last + beyond):
-        change = np.abs(ground(x_mm, across, axis=0) - colour).max(axis=1)
-        ends = beyond[change > 3 * _EDGE_LEVELS]
-        overhangs.append(ends[0] + 0.5 if len(ends) else _END_MM)
+        columns = ground(x_mm, across, axis=0)
+        change = np.abs(columns - np.median(columns[:8], axis=0)).max(axis=1)
+        # Ticks and numerals are narrow, and beyond the end the ground goes on.
+        ends = beyond[minimum_filter1d(change, 9, origin=-4) > 2 * _EDGE_LEVELS]
+        overhangs.append(ends[0] + 0.5 if len(ends) else _END_MM * (2 if len(edges) else 1))
     top = -_HALF_TICK_MM if reading.side > 0 else -width
     return Box(first - overhangs[0], top, last - first + sum(overhangs), width + _HALF_TICK_MM)
 

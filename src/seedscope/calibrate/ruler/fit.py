@@ -14,6 +14,7 @@ from seedscope.calibrate.ruler.ticks import follow, settle, to_xy
 from seedscope.calibrate.scale import Box, project
 
 _GRID_COLUMNS = 7
+_MIN_GRID_TICKS = 20
 _MIN_ERROR_PX = 0.05
 _MIN_LEAN_ERROR = 0.001
 """Of a tick's direction, in radians."""
@@ -44,8 +45,11 @@ def fit_ruler(reading: Reading, camera: Camera, *, level_across: bool) -> Plane:
     return fit_plane(lines, _rough(reading), camera, _RULER_DISTORTION, level_across=level_across)
 
 
-def fit_paper(reading: Reading, camera: Camera) -> tuple[Plane, np.ndarray]:
-    """The plane from the crossings of the grid, and (4, 2) pixels round those crossings."""
+def fit_paper(reading: Reading, camera: Camera) -> tuple[Plane, np.ndarray] | None:
+    """The plane from the crossings of the grid, and (4, 2) pixels round those crossings.
+
+    None for a strip too narrow to measure across.
+    """
     row, image, tick_mm = reading.row, reading.image, reading.tick_mm
     points, cells = [row.point], [row.number + 0j]
     for at in np.unique(np.linspace(0, len(row.number) - 1, _GRID_COLUMNS).astype(int)):
@@ -57,16 +61,15 @@ def fit_paper(reading: Reading, camera: Camera) -> tuple[Plane, np.ndarray]:
         cells.append(first_cell + 1j * column.number[column.number != 0])
     px = to_xy(np.concatenate(points) * reading.reduction)
     mm = to_xy(np.concatenate(cells) * tick_mm)
-    if len(px) < len(row.point) + 4:
-        plane = fit_ruler(reading, camera, level_across=False)
-    else:
-        homography, fits = cv2.findHomography(px, mm, cv2.RANSAC, 0.4 * tick_mm)
-        px, mm = px[fits.ravel() > 0], mm[fits.ravel() > 0]
-        scatter_px = float((project(px, homography) - mm).std()) / reading.mm_per_px
-        lines = [
-            Lines(px, axis, mm[:, axis], 2 * max(scatter_px, _MIN_ERROR_PX)) for axis in (0, 1)
-        ]
-        plane = fit_plane(lines, _rough(reading), camera, _GRID_DISTORTION)
+    if len(px) < len(row.point) + 4 or np.ptp(mm[:, 1]) < _MIN_GRID_TICKS * tick_mm:
+        return None
+    homography, fits = cv2.findHomography(px, mm, cv2.RANSAC, 0.4 * tick_mm)
+    if homography is None:
+        return None
+    px, mm = px[fits.ravel() > 0], mm[fits.ravel() > 0]
+    scatter_px = float((project(px, homography) - mm).std()) / reading.mm_per_px
+    lines = [Lines(px, axis, mm[:, axis], 2 * max(scatter_px, _MIN_ERROR_PX)) for axis in (0, 1)]
+    plane = fit_plane(lines, _rough(reading), camera, _GRID_DISTORTION)
     margin = 4 * tick_mm
     return plane, plane.to_px(
         Box(*mm.min(axis=0) - margin, *np.ptp(mm, axis=0) + 2 * margin).corners

@@ -13,10 +13,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import grey_closing, median_filter, uniform_filter1d
 
-from seedscope.calibrate.ruler.ticks import Station, TickRow, follow, sample_at, settle
+from seedscope.calibrate.ruler.ticks import (
+    MIN_STATIONS,
+    Station,
+    TickRow,
+    follow,
+    sample_at,
+    settle,
+)
 
-_MIN_STATIONS = 4
 _ROWS_A_PITCH = 3
 _DEPTHS = np.arange(-12 * _ROWS_A_PITCH, 12 * _ROWS_A_PITCH + 1) / _ROWS_A_PITCH
 """Pitches from the middle of the band of ticks, which reach the numerals on either side."""
@@ -24,9 +31,11 @@ _IN_BAND = np.abs(_DEPTHS) < 0.7
 _NEAR_BAND = np.abs(_DEPTHS) < 4
 _MARKED = 0.12
 """How much more ink than a plain tick a longer or bolder one has, at the least, as a share."""
+_LIGHT_TICKS = 20
+_OVER_CHANCE = 2.0
 _MIN_LENGTH = 0.9
 """In pitches. Shorter marks are the centimetres of a ruler whose millimetres are blurred."""
-_SURE_LENGTH = 1.5
+_SURE_LENGTH = 1.4
 """Millimetre ticks are 2 to 4 pitches long. Tenths of an inch have their pattern but are stubby."""
 
 
@@ -63,25 +72,32 @@ def read_row(image: np.ndarray, reduction: int, start: Station, row: TickRow) ->
     square = abs(crossing.step / start.step - 1j) < 0.15
     if on_grid := bool(square and crossing.amplitude > 0.25 * start.amplitude):
         row = follow(image, start, on_grid=True)
-    if len(row.number) < _MIN_STATIONS:
+    if len(row.number) < MIN_STATIONS:
         return None
     crests, troughs = _dark_and_light(image, row)
-    # The ground between ticks is the same everywhere, while the ticks differ.
-    dark = _unevenness(crests) >= _unevenness(troughs)
-    ticks, gaps = (crests, troughs) if dark else (troughs, crests)
     plain = np.median(troughs - crests, axis=0)
     contrast = plain[_IN_BAND].mean()
     if contrast <= 0 or not _has_every_tick((troughs - crests)[:, _IN_BAND].mean(axis=1)):
         return None
+    # Light changes along a ruler, and seeds or soil beside it would pass for print.
+    crests, troughs = _levelled(crests), _levelled(troughs)
+    steady = np.quantile(np.abs([crests, troughs]), 0.4, axis=1).min(axis=0) < 0.2 * contrast
+    on_ruler = grey_closing(steady | _IN_BAND, 2 * _ROWS_A_PITCH + 1)
+    parts = np.cumsum(~on_ruler)
+    on_ruler &= parts == parts[len(parts) // 2]
+    crests, troughs = crests * on_ruler, troughs * on_ruler
+    # The ground between ticks is the same everywhere, while the ticks differ.
+    dark = _unevenness(crests) >= _unevenness(troughs)
+    ticks, gaps = (crests, troughs) if dark else (troughs, crests)
     plain *= plain > 0.3 * contrast
     length = plain[_NEAR_BAND].sum() / plain.max() / _ROWS_A_PITCH
     if length < _MIN_LENGTH:
         return None
     ink, between = (
-        np.minimum(np.abs(values - np.median(gaps, axis=0)), 3 * contrast) / plain.sum()
+        (-values if dark else values).clip(-3 * contrast, 3 * contrast) / plain.sum()
         for values in (ticks, gaps)
     )
-    longer = np.quantile(ink, 0.93, axis=0) - np.median(ink, axis=0)
+    longer = sum(_wave(ink, period) for period in (2, 2.5, 4, 5))
     side = 1 if longer @ (_DEPTHS * _NEAR_BAND) > 0 else -1
     printed = on_grid | (side * _DEPTHS > -1.5)
     numbered = _wave(between[:, printed], 5).max() > 0.1 * contrast / plain.sum()
@@ -98,8 +114,11 @@ def _graduation(
 ) -> tuple[float, bool] | None:
     """The millimetres of a tick and whether that is sure, from the ink on and between ticks."""
 
+    # No ruler has these periods, so they show what chance gives, as in the threads of a cloth.
+    chance = max(_excess(ink, period, (1, 2, 3, 4)) for period in (7, 9, 11))
+
     def marked(period: int, *rivals: int) -> bool:
-        return _excess(ink, period, rivals) > _MARKED
+        return _excess(ink, period, rivals) > _MARKED + _OVER_CHANCE * chance * min(period / 10, 1)
 
     decimal = _power(ink, 5, 10) > _power(ink, 4, 8)
     if marked(2, 1):
@@ -109,7 +128,8 @@ def _graduation(
     if not decimal:
         return None
     # On some rulers only its numeral tells a tenth tick from a fifth.
-    tens = marked(10, 5) if on_grid else _power(ink + between, 10) > 0.15 * _power(ink + between, 5)
+    fifths, sevenths, tenths = (_power(ink + between, period) for period in (5, 7, 10))
+    tens = marked(10, 5) if on_grid else tenths > 0.15 * fifths + _OVER_CHANCE * sevenths
     if tens and marked(10, 1, 2, 3, 4):
         return 1.0, True
     if marked(5, 1, 2):
@@ -131,6 +151,12 @@ def _dark_and_light(image: np.ndarray, row: TickRow) -> tuple[np.ndarray, np.nda
         image, np.interp(numbers, known, points)[..., None] + across[..., None] * _DEPTHS
     )
     return strip[:, :3].mean(axis=1), strip[:, 3:].mean(axis=1)
+
+
+def _levelled(values: np.ndarray) -> np.ndarray:
+    """(ticks, depths) values less their slow change along the row."""
+    usual = median_filter(values, (_LIGHT_TICKS + 1, 1))
+    return values - uniform_filter1d(usual, _LIGHT_TICKS, axis=0)
 
 
 def _wave(values: np.ndarray, period: float) -> np.ndarray:

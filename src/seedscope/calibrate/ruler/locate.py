@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -23,7 +26,9 @@ _RIVAL_RATIO = 1.4
 
 def ruler_scale(pixels: np.ndarray, camera: Camera) -> ScaleReading:
     """The scale from the longest metric ruler in (H, W, 3) RGB pixels."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    # The pale orange, green or blue lines of graph paper show best in their darkest channel.
+    darkest = reduce(cv2.min, cv2.split(pixels))
+    grey = cv2.addWeighted(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0.4, darkest, 0.6, 0)
     rows = [reading for found in candidate_rows(grey) if (reading := read_row(*found))]
     metric = [row for row in rows if row.metric]
     metric = [row for row in metric if not any(_is_coarser(row, other) for other in metric)]
@@ -34,11 +39,12 @@ def ruler_scale(pixels: np.ndarray, camera: Camera) -> ScaleReading:
             "3 px apart."
         )
     best = max(metric, key=lambda row: (row.sure, len(row.row.number) * row.tick_mm))
-    if best.on_grid:
-        plane, outline = fit_paper(best, camera)
-        reading = ScaleReading(plane.scale(Source.RULER), outline=outline, surface=Surface.GROUND)
+    if best.on_grid and (paper := fit_paper(best, camera)):
+        reading = ScaleReading(paper[0].scale(Source.RULER), outline=paper[1])
     else:
-        reading = _read_ruler(pixels, best, rows, camera)
+        reading = _read_ruler(pixels, best, [] if best.on_grid else rows, camera)
+    if best.on_grid:
+        reading = replace(reading, surface=Surface.GROUND)
     if not best.sure:
         reading = reading.doubted(
             f"The ticks were taken to be {best.tick_mm:g} mm apart, but their pattern also fits "

@@ -19,17 +19,20 @@ from seedscope.measure.sampling import sample
 
 STATION_TICKS = 5
 """A row of ticks is measured at stations, this many ticks apart."""
+MIN_STATIONS = 4
 
 _TILE_PX = 32
 _TILE_STRIDE_PX = 24
 _PITCHES_PX = (2.5, 6.0)
 """Those that one level of the pyramid is searched for: a little over an octave."""
 _MAX_SEARCH_PX = 4200
-_MIN_PURITY = 0.2
-"""The share of a tile's fine detail that one wave must make up."""
+_MIN_PURITY = 0.6
+"""The share that one wave must make up of a tile's fine detail in its direction."""
+_WEDGE = np.radians(25)
+"""To either side of that direction."""
 _MIN_AMPLITUDE = 0.4
 """In grey levels."""
-_TRIES_A_LEVEL = 10
+_TRIES_A_LEVEL = 16
 _TRIES_A_WAVE = 3
 """Woven cloth has the same wave all over, and must not use up the tries."""
 _MAX_SKIPPED = 4
@@ -88,8 +91,18 @@ def candidate_rows(grey: np.ndarray) -> Iterator[tuple[np.ndarray, int, Station,
             passed = np.abs(points[:, None] - np.append(row.point, points[best])).min(axis=1)
             tries += alike
             untried &= ~(alike & (passed < 8 * abs(steps[best]))) & (tries < _TRIES_A_WAVE)
-            if len(row.number) > 1:
-                yield levels[finer], 2**finer, start, row
+            if len(row.number) < MIN_STATIONS:
+                continue
+            yield levels[finer], 2**finer, start, row
+            # Short, thin ticks may show only in a wave of half or a third of their pitch.
+            coarser = min(finer + 1, len(levels) - 1)
+            shrink = 2 ** (coarser - finer)
+            for multiple in (2, 3):
+                wider = settle(
+                    levels[coarser], start.point / shrink, multiple * start.step / shrink
+                )
+                if len((row := follow(levels[coarser], wider)).number) >= MIN_STATIONS:
+                    yield levels[coarser], 2**coarser, wider, row
 
 
 def settle(image: np.ndarray, point: complex, step: complex) -> Station:
@@ -187,14 +200,16 @@ def _periodic_tiles(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     frequency = frequency[searched]
     # A wave and its mirror image are one, so frequencies are compared by their squares.
     near = np.abs(frequency[:, None] ** 2 - frequency**2) < 3.2 * np.abs(frequency) / _TILE_PX
-    peak = frequency[power.argmax(axis=2)]
-    around = power * near[power.argmax(axis=2)]
-    strength = around.sum(axis=2) + 1e-6
-    purity = strength / (power.sum(axis=2) + 1e-3)
-    wave = np.sqrt(around @ frequency**2 / strength)
-    amplitude = np.sqrt(strength) / (window.sum() ** 2 / 2) / (2 * np.pi * np.abs(peak)) ** 2
+    parallel = np.abs(np.angle(frequency[:, None] ** 2 / frequency**2)) < 2 * _WEDGE
+    # A ruler's edge is stronger than its ticks, but it spreads over all pitches of its direction.
+    strength = power @ near.T.astype(np.float32)
+    purity = strength / (power @ parallel.astype(np.float32) + 1e-3)
+    peak = (purity**4 * np.sqrt(strength)).argmax(axis=2)[..., None]
+    purity, strength = (np.take_along_axis(v, peak, axis=2)[..., 0] for v in (purity, strength))
+    wave = np.sqrt((power * near[peak[..., 0]]) @ frequency**2 / (strength + 1e-6)) + 1e-9
+    amplitude = np.sqrt(strength) / (window.sum() ** 2 / 2) / (2 * np.pi * np.abs(wave)) ** 2
     rows, columns = np.nonzero((purity > _MIN_PURITY) & (amplitude > _MIN_AMPLITUDE))
-    order = np.argsort(-(purity**2 * np.sqrt(amplitude))[rows, columns])
+    order = np.argsort(-(purity**4 * np.sqrt(amplitude))[rows, columns])
     rows, columns = rows[order], columns[order]
     middles = (columns + 1j * rows) * _TILE_STRIDE_PX + (1 + 1j) * _TILE_PX / 2
     return middles, 1 / wave[rows, columns].conj()

@@ -23,6 +23,7 @@ register = template.Library()
 SCALE_NAMES = {
     **{name: option.title for name, option in OPTIONS.items() if option.panel == SCALE},
     "disc_mm": "A coin or disc in view",
+    "card_mm": "A card or other rectangle in view",
     "dpi": "A scanner's DPI",
     "mm_per_px": "A known scale",
     "file": "Each scan's own DPI tag",

@@ -229,7 +229,8 @@ def _analyse_video(video: Photo, report: ReportProgress) -> None:
 
     with tempfile.TemporaryDirectory(dir=video.folder) as scratch:
         annotated, tracks = Path(scratch, ANNOTATED), Path(scratch, TRACKS)
-        options = video.batch.settings
+        listed = _settings_of(video, video.given_sample).listed_mm_per_px
+        options = replace(video.batch.settings, listed_mm_per_px=listed)
         result = analyse_video(
             video.original, options, annotated, on_frame, tracks=tracks, threads=settings.THREADS
         )

@@ -119,7 +119,8 @@ def _segments(pixels: np.ndarray) -> np.ndarray:
 def _lines(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The lines that the longest segments lie on: a point and the direction of each, and the
     running length of edge along it, from 2 _SEARCH_PX before that point."""
-    points, directions, covered = [], [], []
+    points: list[complex] = []
+    directions, covered = [], []
     unused = np.ones(len(segments), bool)
     while unused.any() and len(points) < _MAX_LINES:
         ends = segments[unused.argmax()]

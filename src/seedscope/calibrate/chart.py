@@ -53,7 +53,7 @@ def locate_chart(pixels: np.ndarray) -> Chart | None:
     if not detector.process(cv2.cvtColor(part, cv2.COLOR_RGB2BGR)):
         return None
     found = detector.getBestColorChecker()
-    middles = found.getColorCharts().reshape(24, 4, 2).mean(axis=1) + 0.5
+    middles = np.reshape(found.getColorCharts(), (24, 4, 2)).mean(axis=1) + 0.5
     to_px, _ = cv2.findHomography(_PATCHES, middles * factor + (left, top))
     spots = project(_PATCHES[:, None] + np.mgrid[-4:5, -4:5].reshape(2, -1).T / 20, to_px)
     seen = np.median(sample(pixels, spots[..., 0], spots[..., 1]), axis=1)

@@ -63,6 +63,16 @@ class Plane:
     def scale(self, source: Source) -> Scale:
         return Scale(self.homography, self.mm_per_px, self.relative_error, self.lens, source)
 
+    def difference_from(self, other: Plane, camera: Camera) -> float:
+        """By what share their lengths differ, on average, where seeds usually lie."""
+        probes = np.divide(camera.size_px, 2) + _PROBES * np.hypot(*camera.size_px)
+        steps = probes[:, None, None] + np.array([[[0, 0], [1, 0]], [[0, 0], [0, 1]]])
+        own, theirs = (
+            np.linalg.norm(np.diff(project(steps, plane.homography), axis=2), axis=3)
+            for plane in (self, other)
+        )
+        return float(np.abs(own / theirs - 1).mean())
+
     def to_px(self, mm: np.ndarray) -> np.ndarray:
         """(..., 2) millimetres as (..., 2) pixels."""
         px = project(mm, np.linalg.inv(self.homography))

@@ -12,13 +12,13 @@ from seedscope import detect
 from seedscope.calibrate.disc.evidence import RoundThing
 from seedscope.calibrate.disc.locate import disc_scale, separate_discs
 from seedscope.calibrate.known import with_listed_scale
-from seedscope.calibrate.masking import detect_sample, without_print
 from seedscope.calibrate.setup import Setup, read_setup
 from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Found, Result
 from seedscope.core.settings import Settings, check_job, job_of
 from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo, read_photo
+from seedscope.jobs.masking import detect_sample, without_print
 from seedscope.jobs.verdicts import apply_rules
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages

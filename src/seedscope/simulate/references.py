@@ -140,11 +140,11 @@ def photograph_reference(
     seeds = draw_ellipses(table, centres, axes, angles, SEED_COLOUR)
     view = PhoneCamera(size_px, tilt_deg, rng.uniform(0, 360), rng.uniform(0, 360), fill=1.0)
     # The camera samples the table at points, which would turn thin ticks into moire.
-    table = cv2.GaussianBlur(table, (0, 0), 0.4 * side / max(size_px))
+    cv2.GaussianBlur(table, (0, 0), 0.4 * side / max(size_px), dst=table)
     to_photo = view.homography(table)
     corners = Box(left, top, width, height).corners
     return ReferencePhoto(
-        photograph(view.capture(table) * np.float32(light), rng, 0.5, 0.01, 88),
+        photograph(view.capture(table) * np.asarray(light, np.float32), rng, 0.5, 0.01, 88),
         Outlines.certain(project(seeds.points, to_photo)),
         project(corners, to_photo),
         np.diag([1 / PX_PER_MM, 1 / PX_PER_MM, 1]) @ np.linalg.inv(to_photo),
@@ -158,7 +158,7 @@ def _line(count: int, middle: float, width: float) -> np.ndarray:
 
 
 def _inked(share: np.ndarray, ground: ArrayLike, ink: ArrayLike) -> np.ndarray:
-    return np.ones(3) * ground + share[..., None] * np.subtract(ink, ground)
+    return np.ones(3) * np.asarray(ground) + share[..., None] * np.subtract(ink, ground)
 
 
 def _opaque(rgb: np.ndarray) -> np.ndarray:

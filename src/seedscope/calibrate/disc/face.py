@@ -77,9 +77,8 @@ def shows_seeds(pixels: np.ndarray, rim: Rim, sample_seeds: Outlines) -> bool:
         colour = shade_free_lab(np.median(mean_colours(pixels, sample_seeds), axis=0))
         mask = patches(colour)
         half_width = np.median(sample_seeds.ellipses.width) / rim.radius * _MAP_PX / 4
-        depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-        thick = depth > 0.6 * half_width
-        if thick.any() and np.linalg.norm(np.median(lab[thick], axis=0) - colour) < _SAME_COLOUR:
+        thick = cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() > 0.6 * half_width
+        if thick and np.linalg.norm(lab[mask > 0].mean(axis=0) - colour) < _SAME_COLOUR:
             return True
     if len(sample_seeds) >= _FEW_SEEDS:
         return False

@@ -18,7 +18,7 @@ from seedscope.calibrate.scale import IN_PIXELS, MM_PER_INCH, ScaleReading, Sour
 _COARSER_BY = (MM_PER_INCH / 10, 5, 10)
 """Tenths of an inch and centimetres have the pattern of millimetres. They are known by the finer
 ticks beside them, which give a scale this many times theirs."""
-_NEGLIGIBLE = 0.003
+_NEGLIGIBLE = 0.001
 """As a share of the scale."""
 _RIVAL_RATIO = 1.4
 """More than perspective puts between two readings of one photo."""
@@ -29,7 +29,7 @@ def ruler_scale(pixels: np.ndarray, camera: Camera) -> ScaleReading:
     # The pale orange, green or blue lines of graph paper show best in their darkest channel.
     darkest = reduce(cv2.min, cv2.split(pixels))
     grey = cv2.addWeighted(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0.4, darkest, 0.6, 0)
-    rows = [reading for found in candidate_rows(grey) if (reading := read_row(*found))]
+    rows = [read for found in candidate_rows(grey) if (read := read_row(*found))]
     metric = [row for row in rows if row.metric]
     metric = [row for row in metric if not any(_is_coarser(row, other) for other in metric)]
     if not metric:
@@ -67,7 +67,7 @@ def _read_ruler(
     body = locate_body(pixels, level, best, far_rows)
     # Ticks fan out when the camera is tilted across the ruler, but also on a bevel or a curved
     # steel tape. Only a tilt straightens the ruler's ends and its far half too.
-    at_stake = abs(tilted.mm_per_px / level.mm_per_px - 1)
+    at_stake = tilted.difference_from(level, camera)
     if far_rows:
         gain = tick_lean(level, far_rows) / tick_lean(tilted, far_rows) - 1
     else:

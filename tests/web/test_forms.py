@@ -66,6 +66,22 @@ def test_the_form_the_api_and_the_command_line_make_the_same_settings(
     assert typed.given()
 
 
+@pytest.mark.parametrize(
+    ("given", "kept", "shown"),
+    [
+        ({"ruler": True}, True, "A ruler"),
+        ({"card_mm": "85.6x54"}, [85.6, 54], "85.6 by 54"),
+        ({"dpi": "file"}, "file", "own DPI tag"),
+    ],
+)
+def test_each_kind_of_scale_outlasts_saving_the_form_unchanged(lab, given, kept, shown):
+    batch = lab.batch(**given)
+    form = lab.analyst.get(path := f"/batches/{batch}/settings/").context["form"]
+    sent = {field.name: field.value() for field in form if field.value()}
+    assert shown in lab.analyst.post(path, sent, follow=True).text
+    assert Batch.objects.get().options == dict.fromkeys(given, kept)
+
+
 def test_a_wrong_value_is_explained_beside_its_field_in_the_pages_words(lab):
     errors = (
         new_batch(lab, scale="dpi", dpi=0, moisture=0.14, classes="0" * 32).context["form"].errors

@@ -28,3 +28,14 @@ def test_a_chart_that_cannot_be_trusted_corrects_nothing_and_says_so(fault):
     result = analyse((shoot(1.45) if fault == "overexposed" else shoot(1, 0, shuffled)).pixels)
     assert result.summary["count"] == 12
     assert "does not correct the colour" in " ".join(result.messages)
+
+
+def test_a_chart_in_a_dim_corner_does_not_brighten_the_seeds():
+    chart = draw_chart(true_colours())
+    shot = photograph_reference(chart, np.random.default_rng(0), ground=(0.45, 0.6, 0.8))
+    y, x = np.indices(shot.pixels.shape[:2])
+    lamp = shot.seeds.ellipses.centre.mean(axis=0)
+    light = 0.7 + 0.3 / (1 + (np.hypot(x - lamp[0], y - lamp[1]) / 290) ** 10)
+    result = analyse((shot.pixels * light[..., None]).astype(np.uint8))
+    true = to_lab(255 * np.array(SEED_COLOUR))
+    assert result.summary["mean_lab_l"] == pytest.approx(true[0], abs=3)

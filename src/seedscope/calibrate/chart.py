@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from seedscope.calibrate.scale import Box, project
+from seedscope.core.outlines import resample
 from seedscope.core.srgb import ColourCorrection, to_linear
 from seedscope.measure.colour import to_lab
 from seedscope.measure.sampling import sample, shrink
@@ -19,6 +20,8 @@ _MIN_HUES = 7
 _MIN_SATURATION = 80
 _MIN_VALUE = 45
 _SEARCH_PX = 500
+_GROUND_STEP = 4
+"""Levels from one pixel of the reduced photo to the next. More is the edge of another surface."""
 _BLOWN = 253
 _MIN_USABLE = 16
 _EXPONENTS = np.linspace(0.5, 1.3, 17)
@@ -36,6 +39,36 @@ class Chart:
     """None if too many patches are overexposed."""
     misfit: float
     """The median CIELAB distance of the corrected patches from their true colours."""
+
+    def correction_at(self, pixels: np.ndarray, points: np.ndarray) -> ColourCorrection | None:
+        """The correction for seeds at (N, 2) points, where the light may be stronger or weaker.
+
+        Charts tend to lie in a dim corner. The ground shows by how much, if it runs unbroken
+        from the chart to the seeds.
+        """
+        if self.correction is None or not len(points):
+            return self.correction
+        stride = max(pixels.shape) // _GLANCE_PX + 1
+        small = cv2.medianBlur(np.ascontiguousarray(pixels[::stride, ::stride]), 3)
+        around = resample(self.outline)
+        x, y = _cells(around / stride, small).T
+        start = np.abs(small[y, x] - np.median(small[y, x], axis=0)).sum(axis=1).argmin()
+        ground = np.zeros(np.add(small.shape[:2], 2), np.uint8)
+        step, flags = (_GROUND_STEP,) * 3, 4 | cv2.FLOODFILL_MASK_ONLY
+        cv2.floodFill(small, ground, (int(x[start]), int(y[start])), (0,), step, step, flags)
+        weight = ground[1:-1, 1:-1].astype(np.float32)
+        total, share = (
+            cv2.blur(v, (21, 21)) for v in (to_linear(small).mean(axis=2) * weight, weight)
+        )
+        light = []
+        for x, y in (_cells(where / stride, small).T for where in (around, points)):
+            seen = share[y, x] > 0.2
+            if seen.mean() < 0.5:
+                return self.correction
+            light.append(np.median(total[y, x][seen] / share[y, x][seen]))
+        # A black ground reflects too little to measure the light by.
+        gain = (light[0] / light[1]) ** self.correction.exponent if min(light) > 0.02 else 1.0
+        return replace(self.correction, matrix=self.correction.matrix * gain)
 
 
 def true_colours() -> np.ndarray:
@@ -58,6 +91,10 @@ def locate_chart(pixels: np.ndarray) -> Chart | None:
     spots = project(_PATCHES[:, None] + np.mgrid[-4:5, -4:5].reshape(2, -1).T / 20, to_px)
     seen = np.median(sample(pixels, spots[..., 0], spots[..., 1]), axis=1)
     return Chart(project(_BODY.corners, to_px), *_fit_correction(seen, true_colours()))
+
+
+def _cells(points: np.ndarray, image: np.ndarray) -> np.ndarray:
+    return points.astype(int).clip(0, np.subtract(image.shape[1::-1], 1))
 
 
 def _many_hues(pixels: np.ndarray) -> list[int] | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seedscope.calibrate.card import card_scale
-from seedscope.calibrate.chart import locate_chart
+from seedscope.calibrate.chart import Chart, locate_chart
 from seedscope.calibrate.known import file_dpi, stated_dpi
 from seedscope.calibrate.lens import Lens
 from seedscope.calibrate.plane import Camera
@@ -35,13 +35,14 @@ class Setup:
     lens: Lens | None = None
     reading: ScaleReading = field(default_factory=ScaleReading)
     region: np.ndarray | None = None
-    """(4, 2) pixels, like the next two."""
+    """(4, 2) pixels, like the next."""
     sheet_field: np.ndarray | None = None
-    chart: np.ndarray | None = None
+    chart: Chart | None = None
     codes: tuple[np.ndarray, ...] = ()
     """The corners of each QR code or barcode."""
     sample: str = ""
-    colour: ColourCorrection | None = None
+    white_balance: ColourCorrection | None = None
+    """From the sheet's grey patches."""
     notes: tuple[Message, ...] = ()
     """Warnings besides those of the `reading`."""
 
@@ -55,17 +56,21 @@ class Setup:
         return [polygon for polygon in (self.sheet_field, self.region) if polygon is not None]
 
     @property
+    def chart_outline(self) -> np.ndarray | None:
+        return self.chart.outline if self.chart else None
+
+    @property
     def covered(self) -> list[np.ndarray]:
         """The outlines of the references that lie on the ground, and are no part of it."""
         lies_on_it = self.reading.surface in (Surface.PRINTED, Surface.CARD)
-        outlines = (self.chart, self.reading.outline if lies_on_it else None)
+        outlines = (self.chart_outline, self.reading.outline if lies_on_it else None)
         return [outline for outline in outlines if outline is not None]
 
     @property
     def marks(self) -> tuple[Mark, ...]:
         marks = [Mark(polygon, closed=True, bounds=True) for polygon in self.bounds]
         if self.chart is not None:
-            marks.append(Mark(self.chart, "colour chart", closed=True))
+            marks.append(Mark(self.chart.outline, "colour chart", closed=True))
         if (outline := self.reading.outline) is not None:
             # A closed mark holds no seeds, so paper that may is ringed by a line instead.
             closed = self.reading.surface is Surface.PRINTED
@@ -77,12 +82,17 @@ class Setup:
         doubts = self.reading.doubts_at(seeds.points if seeds else np.zeros((0, 1, 2)))
         return [*(Message(text, Cause.SCALE) for text in doubts), *self.notes]
 
+    def colour(self, pixels: np.ndarray, seeds: Outlines) -> ColourCorrection | None:
+        """The correction for these seeds: a chart's, or else the sheet's."""
+        charted = self.chart.correction_at(pixels, seeds.ellipses.centre) if self.chart else None
+        return charted or self.white_balance
+
     def within(self, outlines: Outlines) -> Outlines:
         """The objects that are centred within the bounds, and on no code or chart."""
         keep = np.ones(len(outlines), bool)
         for polygon in self.bounds:
             keep &= inside(polygon, outlines.ellipses.centre)
-        for polygon in (*self.codes, *([] if self.chart is None else [self.chart])):
+        for polygon in (*self.codes, *([] if self.chart is None else [self.chart.outline])):
             keep &= ~inside(polygon, outlines.ellipses.centre)
         return outlines if keep.all() else outlines[keep]
 
@@ -129,7 +139,7 @@ def _read_scale(photo: Photo, settings: Settings, setup: Setup) -> ScaleReading:
     if settings.ruler:
         return ruler_scale(photo.pixels, camera)
     if settings.card_mm:
-        return card_scale(photo.pixels, settings.card_mm, camera, setup.chart)
+        return card_scale(photo.pixels, settings.card_mm, camera, setup.chart_outline)
     if settings.dpi:
         return file_dpi(photo) if settings.dpi == "file" else stated_dpi(photo, settings.dpi)
     if settings.mm_per_px:
@@ -165,19 +175,18 @@ def _with_sheet(setup: Setup, photo: Photo) -> Setup:
         setup = setup.noting(
             "Part of the sheet lies in shadow, so colours are less exact. Light it evenly."
         )
-    return replace(setup, colour=ColourCorrection.from_gains(sheet.white_balance))
+    return replace(setup, white_balance=ColourCorrection.from_gains(sheet.white_balance))
 
 
 def _with_chart(setup: Setup, photo: Photo) -> Setup:
     if (chart := locate_chart(photo.pixels)) is None:
         return setup
-    setup = replace(setup, chart=chart.outline)
     if chart.misfit > _MAX_CHART_MISFIT:
-        return setup.noting(
+        return replace(setup, chart=replace(chart, correction=None)).noting(
             "The colour chart is overexposed, unevenly lit or not of the classic 24 colours, so "
             "it does not correct the colour. Light it as evenly as the seeds."
         )
-    return replace(setup, colour=chart.correction)
+    return replace(setup, chart=chart)
 
 
 def _with_codes(setup: Setup, photo: Photo, *, thorough: bool) -> Setup:

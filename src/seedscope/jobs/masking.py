@@ -24,7 +24,7 @@ def detect_sample(
     detector: Detector, pixels: np.ndarray, setup: Setup, *, stalks: bool
 ) -> Detection:
     """Detect in the part asked for, so that nothing else sets the detector's working scale."""
-    hidden = [] if setup.chart is None else [setup.chart]
+    hidden = [] if setup.chart is None else [setup.chart.outline]
     detection = _detect_part(detector, pixels, setup, hidden, stalks)
     printed = _on_reference(pixels, detection.outlines, setup)
     if not printed.any() or setup.reading.outline is None:

@@ -118,5 +118,5 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         detection.stalks,
         setup.marks,
         setup.sample,
-        setup.colour,
+        setup.colour(photo.pixels, outlines),
     )

@@ -3,8 +3,8 @@ import pytest
 
 from seedscope.core.errors import UsageError
 from seedscope.jobs import JOBS
-from seedscope.jobs.rules import load_rules
-from seedscope.jobs.verdicts import grade_seeds
+from seedscope.results.rules import load_rules
+from seedscope.results.verdicts import grade_seeds
 
 RULES = """
 [[seed]]

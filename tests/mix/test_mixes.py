@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from seedscope.classify.purity import Classes
 from seedscope.core.errors import UsageError
 from seedscope.jobs.mix.recipes import Recipe, load_recipe
 from seedscope.jobs.mix.separation import find_separation
@@ -14,7 +15,7 @@ def recipe(tmp_path, text):
 
 def test_shares_by_mass_are_compared_with_the_target():
     wanted = Recipe({"clover": 2, "rye": 24}, {"clover": 10, "rye": 90})
-    table = share_table({"clover": 300, "rye": 100, "unknown": 100}, wanted)
+    table = share_table(Classes.certain({"clover": 300, "rye": 100, "unknown": 100}), wanted)
     np.testing.assert_allclose(table["percent_count"], [60, 20, 20])
     np.testing.assert_allclose(table["percent_mass"], [20, 80, np.nan])
     np.testing.assert_allclose(table["deviation_points"], [10, -10, np.nan])
@@ -26,7 +27,9 @@ def test_intervals_hold_the_true_share_19_times_in_20():
     truth = {"count": 100 * shares, "mass": 100 * shares * tsw_g / (shares @ tsw_g)}
     weights = Recipe(dict(zip("abc", tsw_g, strict=True)))
     draws = rng.multinomial(200, shares, 400)
-    tables = [share_table(dict(zip("abc", draw, strict=True)), weights) for draw in draws]
+    tables = [
+        share_table(Classes.certain(dict(zip("abc", draw, strict=True))), weights) for draw in draws
+    ]
     for basis, true in truth.items():
         low, high = (
             np.array([t[f"percent_{basis}_{end}"] for t in tables]) for end in ("low", "high")

@@ -16,6 +16,7 @@ from seedscope.calibrate.scale import Scale
 from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.core.result import Found
 from seedscope.io.photos import Photo
+from seedscope.jobs.panicles.columns import PANICLES
 from seedscope.jobs.pipeline import describe
 from seedscope.results import exports
 from seedscope.results.folder import ResultsFolder
@@ -135,11 +136,13 @@ def test_breeding_databases_get_one_value_for_each_plot_and_trait(out, read_csv)
 
 def test_panicle_length_is_exported_in_centimetres(tmp_path, read_csv):
     photo = result(6)
+    photo.tables["seeds"]["yellowness"] = np.array([80.0])
     photo.tables["panicles"] = {
-        "panicle_length_mm": np.array([200.0, 240.0, 60.0]),
+        **{column.name: np.array([200.0, 240.0, 60.0]) for column in PANICLES},
         "part": np.array(["panicle", "panicle", "branch"], object),
     }
-    write(tmp_path, {"p1.jpg": photo}, exports=["breedbase"], trait_ids="rice")
+    photo.totals.clear()
+    write(tmp_path, {"p1.jpg": photo}, Settings(job="panicles"), exports=["breedbase"])
     [row] = read_csv(tmp_path / "breedbase.csv")
     assert (row["observationunit_name"], row["panicle length in cm|CO_320:0000826"]) == ("p1", "22")
 

@@ -339,7 +339,6 @@ def test_comparing_pools_the_seeds_of_a_samples_photos(lab, scene, finds):
         lab.work()
         lengths += lab.result(photo)["tables"]["seeds"]["length_px"]
     page = lab.viewer.get(f"/projects/{lab.project.pk}/compare/")
-    assert page.context["rows"] == [
-        ("A", 2, 16, pytest.approx(np.mean(lengths)), pytest.approx(np.std(lengths, ddof=1), 1e-4))
-    ]
+    spread = pytest.approx(np.std(lengths, ddof=1), 1e-4)
+    assert page.context["rows"] == [("A", 2, 16, pytest.approx(np.mean(lengths)), spread, 16, "")]
     assert f"median {np.median(lengths):.4g} of 16" in page.text

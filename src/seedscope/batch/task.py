@@ -16,7 +16,7 @@ from seedscope.core.settings import Settings, job_of, options_for
 from seedscope.detect import load_detector
 from seedscope.io.photos import read_photo
 from seedscope.jobs.pipeline import describe, find
-from seedscope.jobs.weighing import thousand_seed_weight
+from seedscope.measure.weighing import thousand_seed_weight
 from seedscope.results.record import Record, make_record
 from seedscope.results.samples import load_samples
 

@@ -46,6 +46,8 @@ class ClassModel:
     calibration: ClassCalibration
     checksum: str = ""
     """SHA-256 of the file."""
+    confusion: np.ndarray | None = None
+    """Held-out seeds: a row for each name, a column for each label. The first release kept none."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -71,6 +73,8 @@ class ClassModel:
         arrays |= {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION}
         arrays["about"] = np.array(json.dumps(about))
         arrays["network"] = np.frombuffer(self.network.onnx, np.uint8)
+        if self.confusion is not None:
+            arrays["confusion"] = self.confusion
         partial = path.with_name(f"{path.name}.part")
         with partial.open("wb") as file:
             np.savez_compressed(file, **arrays)
@@ -115,6 +119,7 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
                 {field.name: stored[field.name].astype(np.float32) for field in fields(kind)}
                 for kind in (Head, ClassCalibration)
             )
+            confusion = stored["confusion"].astype(int) if "confusion" in stored else None
             height, width = about["size"]
             network = FeatureNetwork(stored["network"].tobytes(), (height, width))
         checksum = hashlib.sha256(content).hexdigest()
@@ -127,6 +132,7 @@ def _read(path: Path, _changed_ns: int, size: int) -> ClassModel:
                 Head(**head),
                 ClassCalibration(**calibration),
                 checksum,
+                confusion,
             )
         )
     except OSError as error:
@@ -145,4 +151,8 @@ def _validated(model: ClassModel) -> ClassModel:
     seed = Outlines.certain(8 + unit_circle() * (6, 4))
     if model.probabilities(np.zeros((16, 16, 3), np.uint8), seed).shape[1] != len(model.labels):
         raise ValueError("the names do not match the classes")
+    if (counts := model.confusion) is not None and not (
+        counts.shape == (len(model.names), len(model.labels)) and 0 <= counts.min() < counts.sum()
+    ):
+        raise ValueError("the confusion does not match the classes")
     return model

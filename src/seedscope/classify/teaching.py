@@ -123,7 +123,6 @@ def teach(
     judged = [fit(~fold[rows]).predict(features[fold[rows]]) for fold in folds]
     scores, distances = (np.vstack(parts) for parts in zip(*judged, strict=True))
     calibration = _calibrate(seeds, classes, rows[held_out], scores, distances)
-    ClassModel(tuple(names), network, views, fit(np.ones_like(plain)), calibration).save(out)
 
     tested = plain[held_out]
     tested_seeds = rows[held_out][tested]
@@ -133,6 +132,8 @@ def teach(
     confusion = confusion_matrix(
         classes[tested_seeds], chances.argmax(axis=1), labels=np.arange(len(names) + 1)
     )[:-1]
+    head = fit(np.ones_like(plain))
+    ClassModel(tuple(names), network, views, head, calibration, confusion=confusion).save(out)
     return HeldOutScore(
         names,
         confusion.tolist(),

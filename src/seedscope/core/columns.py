@@ -55,13 +55,15 @@ class Column:
     unit: Unit = Unit.NONE
     pool: Pool = Pool.NONE
     over: str = ""
-    """A column of the same row, or a key of `Result.totals`."""
+    """A column of the same row, or a key of `Result.totals`. A total `n_NAME` overrules it."""
     of: str = ""
     """For MEAN its trait, for SD the mean's column, and for RATIO its numerator, if a total."""
     caption: str = ""
     """Its title, where the name makes a poor one."""
     sparse: bool = False
     """Only some photos of a run have it."""
+    depends_on: str = ""
+    """An option whose default shapes it, and so belongs in the methods even where not given."""
     needs_whole_outline: bool = False
     """It is a guess for a seed that is partly out of view, so no rule grades such a seed by it."""
 

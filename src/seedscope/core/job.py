@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     import numpy as np
 
     from seedscope.core.columns import Column
+    from seedscope.core.estimates import Estimates
     from seedscope.core.outlines import Outlines
-    from seedscope.core.result import Found, Result
+    from seedscope.core.result import Found, Result, Summary, Table, Totals
     from seedscope.core.settings import Settings
     from seedscope.io.photos import Photo
-    from seedscope.results.saved import SavedRun
+    from seedscope.results.pooling.run import PooledRun
     from seedscope.results.section import Section
 
 
@@ -24,10 +25,14 @@ class Hooks:
     """The part of a job that needs NumPy, and so is imported only when the job runs."""
 
     columns: Mapping[str, Sequence[Column]]
-    """By table: "images", "seeds", and any of the job's own."""
+    """By table: "images", "seeds", any of the job's own, and "samples" for what only they have."""
+    derive: Callable[[Summary, Totals, Settings], Estimates]
+    """The DERIVED columns of a photo or a sample, from its other columns and its totals."""
+    recount: Callable[[Mapping[str, Table]], dict[str, float]]
+    """A photo's totals from its tables, for results that the first release stored without them."""
     describe: Callable[[Photo, Found, Settings], Result] | None = None
     """Turns the objects in a photo into rows. The pipeline applies the rules to those."""
-    sections: Callable[[SavedRun], list[Section]] = lambda run: []
+    sections: Callable[[PooledRun], list[Section]] = lambda run: []
     """The job's own part of the report."""
     complete: Callable[[np.ndarray, Outlines, Sequence[np.ndarray]], Outlines] | None = None
     """Takes the pixels, the detector's outlines and the discs' rims, and adds what it missed."""
@@ -45,6 +50,10 @@ class Job:
     """Frozen dataclasses whose fields are the options that it takes besides the common ones."""
     headline: tuple[str, ...] = ("count", "mean_length_mm", "mean_width_mm")
     """The columns of images.csv to show first, where they have a value."""
+    certified: tuple[str, ...] = ()
+    """A sample's main results, by their declared names. They get intervals, and are shown first."""
+    method: str = ""
+    """What the methods paragraph says of it, beyond outlines, sizes, weight and classes."""
     video: bool = False
     needs_classes: bool = False
     needs_stalks: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -21,6 +21,13 @@ Table: TypeAlias = dict[str, np.ndarray]
 
 Summary: TypeAlias = dict[str, float | int | str]
 """One row of cells by column name. NaN is an empty cell."""
+
+Totals: TypeAlias = Mapping[str, float]
+"""Numbers that are no columns, but that pooling needs, such as the denominators of shares.
+
+One whose name ends in `_area` or `_mass` is in millimetres if its photo has a scale, and otherwise
+in pixels. One named `CLASS:what` is 0 where it is missing.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +89,7 @@ class Result:
     marks: tuple[Mark, ...] = ()
     failed: bool = False
     totals: dict[str, float] = field(default_factory=dict)
-    """Denominators that are no columns, but that pooling needs: see `Column.over`."""
+    """See `Totals` and `Column.over`."""
 
     @classmethod
     def error(cls, message: str) -> Result:

@@ -107,7 +107,7 @@ class Settings(_JobOptions):
         Value.FILE,
         "Grading rules",
         "Limits for grades and alerts, in TOML.",
-        reader="seedscope.jobs.rules.load_rules",
+        reader="seedscope.results.rules.load_rules",
     )
 
     def __post_init__(self) -> None:

@@ -19,10 +19,10 @@ from seedscope.core.settings import Settings, check_job, job_of
 from seedscope.detect.detection import Detection
 from seedscope.io.photos import Photo, read_photo
 from seedscope.jobs.masking import detect_sample, without_print
-from seedscope.jobs.verdicts import apply_rules
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages
 from seedscope.measure.single_object import outline_single
+from seedscope.results.verdicts import apply_rules
 
 
 def analyse(
@@ -44,7 +44,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     describe_as_job = job_of(settings).hooks.describe
     assert describe_as_job, "A video is described frame by frame."
     found = with_listed_scale(photo, found, settings)
-    return apply_rules(describe_as_job(photo, found, settings), settings)
+    result = apply_rules(describe_as_job(photo, found, settings), settings)
+    return replace(result, totals=result.totals | {"photo_px": photo.pixels[..., 0].size})
 
 
 def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:

@@ -12,8 +12,8 @@ import numpy as np
 from seedscope.core.result import Table
 from seedscope.io.tables import fold
 from seedscope.measure.sowing import at_moisture
-from seedscope.results.groups import summarise_by
-from seedscope.results.saved import SavedRun
+from seedscope.results.pooling.run import PooledRun
+from seedscope.results.pooling.sums import split
 from seedscope.results.variables import Variable, variables
 
 _UNIT_NAMES = ("observationunitname", "plantname", "subplotname", "plotname")
@@ -67,15 +67,17 @@ class Observations:
         return json.dumps(observations, indent=1, ensure_ascii=False) + "\n"
 
 
-def observe(run: SavedRun, trait_ids: Path | None) -> Observations:
+def observe(run: PooledRun, trait_ids: Path | None) -> Observations:
     """A run's value for each observation unit, and each variable that `trait_ids` stands for."""
     images = run.table("images")
     unit_of, units = _units(images, has_sheet="samples" in run.facts["checksums"])
-    pooled = _pooled(run, images, unit_of)
+    photos = split(run.photos, lambda photo: unit_of.get(photo.name))
+    pooled = run.pooler.results([(unit, photos[unit]) for unit in units])
 
     def by_unit(column: str) -> np.ndarray:
-        cells = pooled.get(column) or pooled.get(f"mean_{column}", {})
-        return np.array([cells.get(unit, np.nan) for unit in units], float)
+        """Grains are exported by the panicle, and a seed's trait stands for its mean."""
+        name = mean if run.pooler.column(mean := f"mean_{column}") else column
+        return np.array([unit.number(name) for unit in pooled], float)
 
     values, notes = {}, []
     for variable in variables(run.job, trait_ids):
@@ -112,15 +114,3 @@ def _units(images: Table, has_sheet: bool) -> tuple[dict[str, str], dict[str, st
             own_id = cells.get(column.removesuffix("name") + "id")
             units[unit] = cells.get("observationunitdbid") or own_id or unit
     return unit_of, units
-
-
-def _pooled(run: SavedRun, images: Table, unit_of: dict[str, str]) -> dict[str, dict[str, float]]:
-    """By column, each unit's value over its photos."""
-    pooled: dict[str, dict[str, float]] = {}
-    for table in filter(None, (images, run.table("panicles"))):
-        names = np.array([unit_of.get(image, "") for image in table["image"]], object)
-        if table is not images:  # a detached branch is no panicle
-            names[table["part"] == "branch"] = ""
-        summary = summarise_by(table, "image", names)
-        pooled |= {n: dict(zip(summary["image"], v, strict=True)) for n, v in summary.items()}
-    return pooled

@@ -11,6 +11,7 @@ from seedscope.core.errors import missing_extra
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.settings import Settings, job_of
 from seedscope.results.breeding import observe
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.rows import write_table
 from seedscope.results.saved import SavedRun
 from seedscope.results.variables import variables
@@ -29,7 +30,7 @@ def check_exports(settings: Settings, outputs: Outputs) -> None:
             raise missing_extra(error) from error
 
 
-def export(run: SavedRun, outputs: Outputs, path: Callable[[str], Path]) -> None:
+def export(run: PooledRun, outputs: Outputs, path: Callable[[str], Path]) -> None:
     if Export.XLSX in outputs.exports:
         _write_workbook(run, path("results.xlsx"))
     if Export.PARQUET in outputs.exports:

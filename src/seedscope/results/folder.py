@@ -25,11 +25,15 @@ from seedscope.core.settings import Settings
 from seedscope.results.exports import check_exports, export
 from seedscope.results.files import STATE, Files, MirroredTable
 from seedscope.results.identity import checksum, describe_run, differences
+from seedscope.results.pooling.run import PooledRun
+from seedscope.results.pooling.samples import Pooler
+from seedscope.results.pooling.sums import PhotoRow
 from seedscope.results.record import Record
-from seedscope.results.report import render_report, run_sections
+from seedscope.results.report import files_for_a_paper, render_report
 from seedscope.results.rows import Rows, write_table
 from seedscope.results.samples import load_samples
 from seedscope.results.saved import SavedRun
+from seedscope.results.sections import run_sections
 from seedscope.results.store import Entry, RecordStore
 
 _ALWAYS = {
@@ -59,9 +63,13 @@ class ResultsFolder:
         self.folder, self.outputs, self.overwrite = folder, outputs, overwrite
         self.samples = load_samples(outputs.samples) if outputs.samples else None
         self.facts = describe_run(settings, outputs, threads)
+        self._pooler = Pooler(settings, self.samples)
         self.notes: list[str] = []
         self.written: dict[str, int | None] = {}
         """The photos in the tables, in their order, each with its row of the sample sheet."""
+        self._photos: dict[str, tuple[PhotoRow, Rows]] = {}
+        """Those photos as they pool, and as they stand in images.csv when taken alone."""
+        self._revised = False
         self._files, self._store = Files(folder), RecordStore(folder / STATE)
         self.earlier = self._earlier_run()
         self._tables: dict[str, MirroredTable] = {}
@@ -152,6 +160,7 @@ class ResultsFolder:
         """Where to write a further file of this run, which the next run may then replace."""
         self._begin()
         self._make_way(name)
+        (self.folder / name).parent.mkdir(exist_ok=True)
         return self.folder / name
 
     def finish(self, notes: list[str] | None = None, *, finished: bool = True) -> SavedRun:
@@ -159,15 +168,18 @@ class ResultsFolder:
         self._begin()
         for table in self._tables.values():
             table.restore()
+        photos = self._reconcile()
         unmatched = self.samples.unmatched(self.written) if self.samples else []
         self.facts["notes"] = [*(notes or []), *unmatched]
         self.facts["tables"] = {}
         self._save_facts()
-        run = SavedRun(self.folder, self.facts)
-        sections = run_sections(run, self.outputs)
+        run = PooledRun(self.folder, self.facts, self._pooler, photos)
+        sections = run_sections(run, self.outputs.by)
         for section in sections:
-            if section.save_as and section.table is not None:
-                self._save_table(section.save_as, section.table)
+            for title, rows in section.saved_tables.items():
+                self._save_table(title, rows)
+        for name, text in files_for_a_paper(sections):
+            self.path(name).write_text(text, "utf-8", "replace")
         export(run, self.outputs, self.path)
         if self.outputs.labels:
             self._files.gather_labels(self.outputs.labels)
@@ -183,7 +195,7 @@ class ResultsFolder:
         self.facts["finished"] = finished
         self._save_facts()
         self._sealed = True
-        return run
+        return SavedRun(self.folder, self.facts)
 
     def _earlier_run(self) -> SavedRun | None:
         try:
@@ -276,10 +288,30 @@ class ResultsFolder:
                 self._open_table(title)
             self._tables[title].append(rows)
         self.written[record.name] = record.sample_row
+        photo = PhotoRow(record.row, record.totals, record.sample_row)
+        if not (photo.totals or photo.failed):
+            tables = {title: rows.table() for title, rows in record.tables.items()}
+            photo = replace(photo, totals=self._pooler.job.hooks.recount(tables))
+        self._photos[record.name] = photo, record.tables["images"]
+
+    def _reconcile(self) -> list[PhotoRow]:
+        """Write images.csv again if the run as a whole changes what some rows should say."""
+        alone = list(self._photos.values())
+        photos = self._pooler.reconcile([photo for photo, _ in alone])
+        changes = [
+            {name: cell for name, cell in new.row.items() if cell is not old.row.get(name)}
+            for new, (old, _) in zip(photos, alone, strict=True)
+        ]
+        if self._revised or any(changes):
+            self._revised = True
+            rows = map(Rows.with_cells, (own for _, own in alone), changes)
+            self._open_table("images")
+            for part in Rows.joined(rows):
+                self._tables["images"].append(part)
+        return photos
 
     def _save_table(self, title: str, table: Table) -> None:
-        write_table(self.path(f"{title}.csv"), table)
-        rows = Rows.of(table)
+        rows = write_table(self.path(f"{title}.csv"), table)
         self.facts["tables"][title] = {"rows": rows.count, "columns": rows.columns}
 
     def _save_facts(self) -> None:

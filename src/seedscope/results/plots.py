@@ -7,7 +7,8 @@ Labels are escaped, and values that are not finite are left out.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup, escape
@@ -39,11 +40,34 @@ def bars(values: Mapping[str, float], x_label: str) -> Markup:
     return chart.svg()
 
 
-def box_plots(groups: Mapping[str, ArrayLike], x_label: str) -> Markup:
+def in_parts(
+    plot: Callable, groups: Mapping[str, ArrayLike], x_label: str, rows: int
+) -> list[Markup]:
+    """`box_plots` or `means` of any number of groups, as charts of so many rows with one axis."""
+    items = list(groups.items())
+    drawn = [5, 95] if plot is box_plots else [0, 100]
+    ends = [np.percentile(v, drawn) for cells in groups.values() if len(v := _finite(cells))]
+    return [plot(dict(items[at : at + rows]), x_label, ends) for at in range(0, len(items), rows)]
+
+
+def means(groups: Mapping[str, ArrayLike], x_label: str, axis: ArrayLike = ()) -> Markup:
+    """For each name a dot a value, and a bar of one standard error on either side of the mean."""
+    finite = [_finite(values) for values in groups.values()]
+    chart = _Chart(np.concatenate([_finite(axis), *finite]), x_label, names=list(groups))
+    for row, values in ((row, values) for row, values in enumerate(finite) if len(values)):
+        mean, y = values.mean(), chart.row(row)
+        error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else 0
+        chart.dots([(chart.x(value), y + 5) for value in _thinned(values, 100)])
+        chart.line([(chart.x(mean - error), y - 2), (chart.x(mean + error), y - 2)], "currentColor")
+        chart.line([(chart.x(mean), y - 8), (chart.x(mean), y + 3)], "currentColor", width=2)
+    return chart.svg()
+
+
+def box_plots(groups: Mapping[str, ArrayLike], x_label: str, axis: ArrayLike = ()) -> Markup:
     """For each name, the median, the middle half, and whiskers from the 5th to 95th percentile."""
     finite = [_finite(values) for values in groups.values()]
     spans = {i: np.percentile(v, [5, 25, 50, 75, 95]) for i, v in enumerate(finite) if len(v)}
-    chart = _Chart(list(spans.values()), x_label, names=list(groups))
+    chart = _Chart(np.concatenate([_finite(axis), *spans.values()]), x_label, names=list(groups))
     for row, span in spans.items():
         (low, left, median, right, high), y = map(chart.x, span), chart.row(row)
         chart.line([(low, y), (high, y)], _ACCENT)
@@ -66,16 +90,30 @@ def scatter(
     points = points[np.isfinite(points).all(axis=1)]
     chart = _Chart(points if diagonal else points[:, 0], x_label)
     chart.y_axis(points if diagonal else points[:, 1], y_label)
-    shown = points[np.linspace(0, len(points) - 1, min(len(points), 1000)).astype(int)]
-    places = [(chart.x(across), chart.y(up)) for across, up in shown]
+    places = [(chart.x(across), chart.y(up)) for across, up in _thinned(points, 1000)]
     if diagonal:
         chart.line([(chart.left, chart.bottom), (_WIDTH - _RIGHT, _TOP)], "currentColor", 0.4)
     if joined:
         chart.line(places, _ACCENT, width=2)
     else:
-        dots = "".join(f'<circle cx="{a:.1f}" cy="{b:.1f}" r="2.5"/>' for a, b in places)
-        chart.parts.append(f'<g fill="{_ACCENT}" opacity=".55">{dots}</g>')
+        chart.dots(places)
     return chart.svg()
+
+
+def label_of(plot: Markup) -> str:
+    """What a chart shows."""
+    return Markup(str(plot).partition('aria-label="')[2].partition('"')[0]).unescape()
+
+
+def as_file(plot: Markup) -> str:
+    """A chart as an SVG file, in black text, 88 mm wide as a journal's column is."""
+    size = 'xmlns="http://www.w3.org/2000/svg" width="88mm" font-family="Arial, sans-serif"'
+    text = re.sub(r"[\x00-\x1f]", " ", str(plot))  # XML forbids them.
+    return text.replace('class="plot"', size, 1).replace('="currentColor"', '="#000"') + "\n"
+
+
+def _thinned(values: np.ndarray, most: int) -> np.ndarray:
+    return values[np.linspace(0, len(values) - 1, min(len(values), most)).astype(int)]
 
 
 def _finite(values: ArrayLike) -> np.ndarray:
@@ -111,7 +149,7 @@ class _Chart:
             self.text(self.left - 8, self.row(row) + 4, short, 'text-anchor="end"')
 
     def y_axis(self, values: ArrayLike, label: str) -> None:
-        self.y_ticks = _ticks(values)
+        self.y_ticks, self.label = _ticks(values), f"{label} by {self.label}"
         for tick in self.y_ticks:
             y = self.y(tick)
             self.line([(self.left - 4, y), (_WIDTH - _RIGHT, y)], "currentColor", 0.1)
@@ -134,6 +172,10 @@ class _Chart:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         stroke = f'stroke="{colour}" stroke-width="{width}"'
         self.parts.append(f'<polyline points="{path}" fill="none" {stroke}/>')
+
+    def dots(self, places: Iterable[tuple[float, float]]) -> None:
+        dots = "".join(f'<circle cx="{a:.1f}" cy="{b:.1f}" r="2.5"/>' for a, b in places)
+        self.parts.append(f'<g fill="{_ACCENT}" opacity=".55">{dots}</g>')
 
     def box(self, x: float, y: float, width: float, height: float, tip: str) -> None:
         self.parts.append(

@@ -28,6 +28,8 @@ class Record:
     sample_row: int | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     """By path in the results folder."""
+    totals: dict[str, float] = field(default_factory=dict)
+    """The first release stored none."""
 
 
 def make_record(
@@ -39,10 +41,7 @@ def make_record(
     sample_row = None
     if outputs.samples:
         samples = load_samples(outputs.samples)
-        sample_row = samples.row_of(name, given := str(row.get("sample", "")))
-        row["sample"] = (
-            given if sample_row is None else samples.name(sample_row, given, typed=typed)
-        )
+        sample_row, row["sample"] = samples.join(name, str(row.get("sample", "")), typed)
         ours = [*row, *(column for table in result.tables.values() for column in table)]
         joined = _renamed(samples.cells(sample_row), ours) if not result.failed else {}
 
@@ -56,7 +55,7 @@ def make_record(
         )
         tables[title] = Rows.of(first | table | last)
     files = {} if pixels is None or result.failed else _pictures(name, pixels, result, outputs)
-    return Record(name, row, tables, sample_row, files)
+    return Record(name, row, tables, sample_row, files, result.totals)
 
 
 def overlay_path(name: str) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import base64
-import math
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -13,21 +14,22 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
-from seedscope.core.outputs import Outputs
 from seedscope.core.result import Table
-from seedscope.results import sections as common
+from seedscope.results import plots
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.record import overlay_path
-from seedscope.results.saved import SavedRun
 from seedscope.results.section import Section
+from seedscope.results.sections import METHODS, headline
+from seedscope.results.wording import listed, once_each, shown
 
-_CARDS, _TABLE_ROWS, _THUMBNAIL_PX = 24, 200, 440
+_CARDS, _TABLE_ROWS, _THUMBNAIL_PX = 24, 1000, 440
 """A report stays small however large the run."""
+_MESSAGES, _NAMES_A_MESSAGE = 50, 100
 _ODD_DEVIATIONS = 5
-
-
-def run_sections(run: SavedRun, outputs: Outputs) -> list[Section]:
-    """The job's own sections, then those of every job."""
-    return [*run.job.hooks.sections(run), *common.sections(run, outputs.by)]
+_PHOTO_COLUMNS = (
+    *("image", "sample", "status", "count", "mean_length_mm", "mean_length_px", "mean_width_mm"),
+    *("mean_width_px", "mean_aspect_ratio", "tsw_g", "grade", "mm_per_px"),
+)
 
 
 def render_page(title: str, sections: list[Section]) -> str:
@@ -35,10 +37,11 @@ def render_page(title: str, sections: list[Section]) -> str:
     return _templates().get_template("page.html").render(title=title, sections=sections)
 
 
-def render_report(run: SavedRun, sections: list[Section]) -> str:
-    images = run.table("images")
+def render_report(run: PooledRun, sections: list[Section]) -> str:
+    images = run.table("images", [*_PHOTO_COLUMNS, "message", "alerts"])
     reasons = _reasons_to_look(images)
     others = [row for row in range(len(images["image"])) if row not in reasons]
+    messages = once_each((images["image"][row], reason) for row, reason in reasons.items())
     return (
         _templates()
         .get_template("report.html")
@@ -47,16 +50,46 @@ def render_report(run: SavedRun, sections: list[Section]) -> str:
             facts=run.facts,
             video=run.job.video,
             options=run.settings.to_shared_json(),
-            figures=common.headline(images, run.job.noun),
+            figures=headline(run),
             to_look_at=len(reasons),
-            doubtful=[_card(run, images, row, reasons[row]) for row in list(reasons)[:_CARDS]],
+            messages=[
+                (text, len(n), listed(n, _NAMES_A_MESSAGE)) for text, n in messages[:_MESSAGES]
+            ],
+            more_messages=len(messages[_MESSAGES:]),
+            doubtful=[_card(run, images, row) for row in list(reasons)[:_CARDS]],
             others=len(others),
-            cards=[_card(run, images, row, "") for row in others[:_CARDS]],
+            cards=[_card(run, images, row) for row in others[:_CARDS]],
             sections=sections,
-            images=common.brief(images, "image"),
+            images=_photo_table(run, images),
             tables=run.tables,
         )
     )
+
+
+def files_for_a_paper(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
+    """Each plot as an SVG file, and the methods paragraph: their paths and their text."""
+    taken: set[str] = set()
+    for section in sections:
+        if section.title == METHODS:
+            yield "methods.txt", section.text + "\n"
+        for plot in section.plots:
+            words = f"{section.title[:40]} {plots.label_of(plot)[:60]}".replace("%", "percent")
+            stem = name = "-".join(re.findall(r"\w+", words.casefold()))
+            while name in taken:
+                name = f"{stem}-{sum(each.startswith(stem) for each in taken) + 1}"
+            taken.add(name)
+            yield f"plots/{name}.svg", plots.as_file(plot)
+
+
+def _photo_table(run: PooledRun, images: Table) -> Section:
+    in_mm = any(photo.in_mm for photo in run.photos)
+    columns = {n: run.job.column("images", n) for n in _PHOTO_COLUMNS if n in images}
+    titles = {
+        name: column.title() if column else name.capitalize()
+        for name, column in columns.items()
+        if not (column and in_mm and column.unit.in_pixels)
+    }
+    return Section("", table=images, shown_columns=list(titles), titles=titles)
 
 
 def _reasons_to_look(images: Table) -> dict[int, str]:
@@ -78,14 +111,13 @@ def _reasons_to_look(images: Table) -> dict[int, str]:
     return reasons
 
 
-def _card(run: SavedRun, images: Table, row: int, reason: str) -> dict[str, Any]:
+def _card(run: PooledRun, images: Table, row: int) -> dict[str, Any]:
     name = images["image"][row]
     overlay = overlay_path(name)
     return {
         "name": name,
         "status": images["status"][row],
         "count": shown(images["count"][row]),
-        "reason": reason,
         "overlay": overlay,
         "thumbnail": _thumbnail(run.folder / overlay),
     }
@@ -98,17 +130,6 @@ def _thumbnail(overlay: Path) -> str:
         picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX), Image.Resampling.BILINEAR, 1.0)
         picture.save(small := BytesIO(), "JPEG", quality=72)
     return "data:image/jpeg;base64," + base64.b64encode(small.getvalue()).decode()
-
-
-def shown(value: Any) -> str:
-    """A cell or figure with as many digits as a reader wants."""
-    if isinstance(value, str):
-        return value
-    if not math.isfinite(value):
-        return ""
-    if abs(value) >= 1000 or value == round(value):
-        return f"{round(value):,}".replace(",", "\u202f")
-    return f"{value:#.4g}" if abs(value) >= 10 else f"{value:#.3g}"
 
 
 @cache

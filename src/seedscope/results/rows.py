@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from seedscope.core.result import Table
+from seedscope.core.result import Summary, Table
 
 Columns = dict[str, str]
 """Each column's type, in order: "int", "float" or "text"."""
@@ -42,13 +42,35 @@ class Rows:
         lines = [",".join(row) + "\n" for row in zip(*cells, strict=True)]
         return cls(columns, "".join(lines), len(lines))
 
+    @classmethod
+    def joined(cls, parts: Iterable[Rows]) -> Iterator[Rows]:
+        """The same lines, with each stretch that has the same columns as one part."""
+        for columns, alike in itertools.groupby(parts, lambda rows: list(rows.columns.items())):
+            texts, counts = zip(*((rows.text, rows.count) for rows in alike), strict=True)
+            yield cls(dict(columns), "".join(texts), sum(counts))
+
+    def with_cells(self, cells: Summary) -> Rows:
+        """One row, with other values in some of its columns."""
+        [row] = csv.reader(io.StringIO(self.text, newline=""))
+        texts = [
+            _cells(np.array([cells[name]], object), kind)[0] if name in cells else _quoted(old)
+            for (name, kind), old in zip(self.columns.items(), row, strict=True)
+        ]
+        return Rows(self.columns, ",".join(texts) + "\n", 1)
+
     @property
     def csv(self) -> str:
         return _header(self.columns) + self.text
 
+    def table(self) -> Table:
+        rows = list(csv.reader(io.StringIO(self.text, newline="")))
+        columns = enumerate(self.columns.items())
+        return {name: _parsed([row[at] for row in rows], kind) for at, (name, kind) in columns}
 
-def write_table(path: Path, table: Table) -> None:
-    path.write_bytes(_encoded(Rows.of(table).csv))
+
+def write_table(path: Path, table: Table) -> Rows:
+    path.write_bytes(_encoded((rows := Rows.of(table)).csv))
+    return rows
 
 
 class TableFile:

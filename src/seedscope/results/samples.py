@@ -63,6 +63,11 @@ class Samples:
         tries.append((folder, columns))
         return next((rows[n] for n, among in tries for rows in among if n and n in rows), None)
 
+    def join(self, image: str, given: str, typed: bool) -> tuple[int | None, str]:
+        """A photo's row and its sample, from any name that a code or a person gave it."""
+        row = self.row_of(image, given)
+        return row, given if row is None else self.name(row, given, typed=typed)
+
     def cells(self, row: int | None) -> dict[str, str]:
         """The row's cells but for the file name; empty ones for no row."""
         file = self.table.find(*FILE_COLUMNS)

@@ -267,6 +267,8 @@ class Photo(Work):
     doubtful = models.PositiveIntegerField(default=0)
     summary = models.JSONField(default=dict)
     """Without its empty cells."""
+    totals = models.JSONField(null=True)
+    """As in `Result.totals`. Null until a result of the first release is pooled."""
     sample = models.TextField(blank=True)
     """As a person gave it, or else by a code in view, and then as the sample sheet names it."""
     sheet = models.JSONField(default=dict)

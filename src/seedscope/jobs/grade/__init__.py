@@ -4,9 +4,17 @@ from dataclasses import dataclass
 
 from seedscope.core.job import Hooks, Job
 from seedscope.core.options import Value, option
-from seedscope.jobs.seeds import CropOptions, WeighingOptions
+from seedscope.jobs.seeds import GRADES, PURITY, WEIGHT_AND_SIZE, CropOptions, WeighingOptions
 
 LABELS = WHOLE, BROKEN, IMPURITY = ("whole", "broken", "impurity")
+CERTIFIED = (
+    *GRADES,
+    *("head_rice_percent_mass", "broken_percent_mass", "broken_percent_count"),
+    *("impurity_percent_mass", "impurity_percent_count"),
+    *("chalky_percent_count", "discoloured_percent_count", "unhulled_percent_count"),
+    *WEIGHT_AND_SIZE,
+    *PURITY,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +42,14 @@ class GradeOptions:
 def _load() -> Hooks:
     from seedscope.jobs.grade import analysis, columns, debris, report
 
-    return Hooks(columns.COLUMNS, analysis.describe, report.sections, debris.with_debris)
+    return Hooks(
+        columns.COLUMNS,
+        analysis.derive,
+        analysis.recount,
+        analysis.describe,
+        report.sections,
+        debris.with_debris,
+    )
 
 
 JOB = Job(
@@ -44,6 +59,9 @@ JOB = Job(
     _load,
     options=(GradeOptions, CropOptions, WeighingOptions),
     headline=("count", "broken_percent_count", "impurity_percent_count", "grade"),
+    certified=CERTIFIED,
+    method="Objects were sorted into whole, broken and impurity by their outline, colour and "
+    "size against the sample's own kernels. Masses were estimated as area times width.",
     single_layer=False,
     labels=LABELS,
 )

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seedscope.classify.labelling import class_summary, label_found, unknown_messages
+from seedscope.classify.labelling import label_found, unknown_messages
+from seedscope.classify.purity import class_estimates, class_totals, inert_totals
 from seedscope.core.columns import Unit
+from seedscope.core.estimates import Estimates
 from seedscope.core.flags import Flag, measurable, set_flag
 from seedscope.core.kinds import MOST_CONFIDENT, kind_of
 from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines
-from seedscope.core.result import Found, Result, Summary, Table
+from seedscope.core.result import Found, Result, Summary, Table, Totals
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE, GradeOptions, rice
@@ -21,8 +24,9 @@ from seedscope.jobs.grade.population import Population
 from seedscope.jobs.grade.rates import masses, rates, tally
 from seedscope.jobs.grade.sorting import sort_objects
 from seedscope.jobs.grade.surface import Surface, measure_surface
-from seedscope.jobs.weighing import weigh
 from seedscope.measure.traits import seed_table, summarise
+from seedscope.measure.weighing import weigh, weighing_totals
+from seedscope.results.verdicts import grade_totals
 
 _KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
 
@@ -42,28 +46,52 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     graded = grade_rows(seed_table(photo, found), outlines, surface, settings)
     table, label = graded.table, graded.table["label"]
     grains = label != IMPURITY
-    amounts = tally(table, outlines.visible)
-    summary = summarise(table, found, grains) | rates(amounts)
-    summary |= graded.facts | irri_classes(summary)
-    summary |= class_summary(table["class"][grains], settings)
+    totals = graded_totals(table, outlines.visible, outlines.by_person)
+    summary = summarise(table, found, grains) | rates(totals) | graded.facts
+    derived = derive(summary, totals, settings)
     kinds = np.eye(len(Kind), dtype=np.float32)[[_KINDS[name] for name in label]]
     result = Result(
-        summary,
+        summary | derived.figures,
         {"seeds": table},
         replace(outlines, kinds=kinds, label=label, confidence=table["confidence"]),
-        (*found.messages, *graded.messages, *unknown_messages(table["class"][grains])),
+        (
+            *found.messages,
+            *graded.messages,
+            *unknown_messages(table["class"][grains]),
+            *derived.messages,
+        ),
         found.marks,
-        totals=amounts | {"labelled": int((table["class"][grains] != "").sum())},
+        totals=totals,
     )
-    return weigh(result, label == WHOLE, masses(table), settings)
+    return weigh(result, settings)
 
 
-def irri_classes(summary: Summary) -> Summary:
-    """The size and shape class of the mean grain."""
-    return {
-        "irri_size": rice.irri_size(np.array([summary["mean_length_mm"]]))[0],
-        "irri_shape": rice.irri_shape(np.array([summary["mean_aspect_ratio"]]))[0],
+def graded_totals(table: Table, visible: np.ndarray, by_person: np.ndarray) -> dict[str, float]:
+    """For the rates, the weight and the classes. `by_person` masks a person's classes."""
+    label, mass = table["label"], masses(table)
+    classes = np.where(label == IMPURITY, "", table["class"])
+    return (
+        tally(table, visible)
+        | weighing_totals(label == WHOLE, mass)
+        | class_totals(classes, mass, label == BROKEN, by_person)
+        | inert_totals(mass[label == IMPURITY])
+    )
+
+
+def derive(figures: Summary, totals: Totals, settings: Settings) -> Estimates:
+    """The size and shape class of the mean grain, and the taught classes."""
+    irri: Summary = {
+        "irri_size": rice.irri_size(np.array([figures["mean_length_mm"]]))[0],
+        "irri_shape": rice.irri_shape(np.array([figures["mean_aspect_ratio"]]))[0],
     }
+    return Estimates(irri) | class_estimates(totals, settings)
+
+
+def recount(tables: Mapping[str, Table]) -> dict[str, float]:
+    """The tables do not say how much of an object is in view, so each counts in full."""
+    seeds = tables["seeds"]
+    by_person = seeds["class_confidence"] == 1
+    return graded_totals(seeds, np.ones(len(by_person)), by_person) | grade_totals(seeds)
 
 
 def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: GradeOptions) -> Graded:

@@ -21,7 +21,9 @@ def _rate(part: str, basis: str, whole: str, meaning: str) -> Column:
     """`part` and `whole` are groups of `tally`."""
     name, caption = f"{part}_percent_{basis}", f"{part} by {basis}".replace("_", " ").capitalize()
     over, of = f"{whole}_{basis}", f"{part}_{basis}"
-    return Column(name, meaning, Unit.PERCENT, Pool.RATIO, over, of, caption)
+    return Column(
+        name, meaning, Unit.PERCENT, Pool.RATIO, over, of, caption, depends_on="head_rice_ratio"
+    )
 
 
 _COUNTS = {"whole": "whole_count", "broken": "broken_count", "impurities": "impurity_count"}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seedscope.core.job import Hooks, Job
 from seedscope.core.options import Value, option
-from seedscope.jobs.seeds import CropOptions, WeighingOptions
+from seedscope.jobs.seeds import GRADES, CropOptions, WeighingOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +20,9 @@ class MixOptions:
 
 def _load() -> Hooks:
     from seedscope.jobs.mix import analysis, columns, report
+    from seedscope.jobs.seeds.analysis import recount
 
-    return Hooks(columns.COLUMNS, analysis.describe, report.sections)
+    return Hooks(columns.COLUMNS, analysis.derive, recount, analysis.describe, report.sections)
 
 
 JOB = Job(
@@ -31,5 +32,10 @@ JOB = Job(
     _load,
     options=(MixOptions, CropOptions, WeighingOptions),
     headline=("count", "percent_{}"),
+    certified=(
+        *GRADES,
+        *("percent_{}", "mass_percent_{}", "inert_percent_count", "inert_percent_mass"),
+        *("tsw_g", "tsw_standard_g"),
+    ),
     needs_classes=True,
 )

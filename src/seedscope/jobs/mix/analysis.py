@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from seedscope.classify.labelling import class_counts
+from seedscope.classify.purity import Classes
 from seedscope.core.errors import UsageError
+from seedscope.core.estimates import Estimates
 from seedscope.core.kinds import UNKNOWN
 from seedscope.core.messages import Message
-from seedscope.core.result import Found, Result, Summary, Table
+from seedscope.core.result import Found, Result, Summary, Table, Totals
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.mix.recipes import Recipe, load_recipe
@@ -23,15 +24,17 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if not settings.classes and not (settings.model and all(found.numbered().outlines.label)):
         raise UsageError("mix needs --classes MODEL. Make one with 'seedscope teach'.")
     result = seeds.describe(photo, found, settings)
-    counts = class_counts(result.tables["seeds"]["label"], settings)
-    recipe = recipe_for(counts, settings)
-    shares = share_table(counts, recipe)
+    shares, estimates = _mix(result.totals, settings)
     return replace(
         result,
-        summary=result.summary | _recipe_summary(shares, recipe),
+        summary=result.summary | estimates.figures,
         tables=result.tables | {"mix": shares},
-        messages=(*result.messages, *_unweighed_messages(counts, recipe)),
+        messages=(*result.messages, *estimates.messages),
     )
+
+
+def derive(figures: Summary, totals: Totals, settings: Settings) -> Estimates:
+    return seeds.derive(figures, totals, settings) | _mix(totals, settings)[1]
 
 
 def recipe_for(classes: Collection[str], settings: Settings) -> Recipe:
@@ -40,20 +43,26 @@ def recipe_for(classes: Collection[str], settings: Settings) -> Recipe:
     return load_recipe(settings.recipe, classes, closed=bool(settings.classes))
 
 
-def _recipe_summary(shares: Table, recipe: Recipe) -> Summary:
-    summary: Summary = {
-        f"mass_percent_{name}": share
-        for name, share in zip(shares["species"], shares["percent_mass"], strict=True)
-        if name in recipe.tsw_g
-    }
+def _mix(totals: Totals, settings: Settings) -> tuple[Table, Estimates]:
+    """The rows of mix.csv, and what they add to a summary."""
+    classes = Classes.of(totals, settings)
+    recipe = recipe_for(classes.names, settings)
+    shares = share_table(classes, recipe)
+    figures: Summary = {}
+    intervals = {}
+    for row, name in enumerate(shares["species"]):
+        if name in recipe.tsw_g:
+            share, low, high = (shares[f"percent_mass{end}"][row] for end in ("", "_low", "_high"))
+            figures[f"mass_percent_{name}"], intervals[f"mass_percent_{name}"] = share, (low, high)
     if recipe.target_percent:
         deviations = shares["deviation_points"][np.isfinite(shares["target_percent"])]
-        summary["max_deviation_points"] = float(np.abs(deviations).max())
-    return summary
+        figures["max_deviation_points"] = float(np.abs(deviations).max())
+    return shares, Estimates(figures, intervals, _unweighed_messages(shares, recipe))
 
 
-def _unweighed_messages(counts: dict[str, int], recipe: Recipe) -> tuple[Message, ...]:
-    strays = [name for name, n in counts.items() if n and name not in (*recipe.tsw_g, UNKNOWN)]
+def _unweighed_messages(shares: Table, recipe: Recipe) -> tuple[Message, ...]:
+    present = shares["species"][shares["count"] > 0]
+    strays = [name for name in present if name not in (*recipe.tsw_g, UNKNOWN)]
     if not (strays and recipe.tsw_g):
         return ()
     listed = ", ".join(strays)

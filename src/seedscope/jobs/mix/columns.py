@@ -6,14 +6,20 @@ from seedscope.core.columns import Column, Pool, Unit
 from seedscope.jobs.seeds import analysis as seeds
 
 _share = partial(Column, unit=Unit.PERCENT, pool=Pool.DERIVED)
-_INTERVAL = "The 95% Wilson interval: the luck of the sample, but not wrong labels or weights"
+_INTERVAL = "The 95% interval: the luck of the sample and the model's errors, not wrong weights"
 
 MIX = (
     Column("species", "A taught class, or one in the recipe", Unit.TEXT),
-    Column("count", "Its seeds", pool=Pool.SUM),
-    _share("percent_count", "Of all seeds, `unknown` ones too", caption="By count"),
+    Column("count", "The seeds with its label", pool=Pool.SUM),
+    _share(
+        "percent_count",
+        "Of all seeds, `unknown` ones too, corrected for the model's errors",
+        caption="By count",
+    ),
     Column("tsw_g", "Its thousand-seed weight in the recipe", Unit.GRAM, caption="1000 seeds"),
-    _share("percent_mass", "Count x `tsw_g`, among the species with a weight", caption="By mass"),
+    _share(
+        "percent_mass", "That share x `tsw_g`, among the species with a weight", caption="By mass"
+    ),
     *(
         _share(f"percent_{basis}_{end}", _INTERVAL, caption=f"By {basis}, {end}")
         for basis in ("count", "mass")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from seedscope.classify.purity import Classes
 from seedscope.core.kinds import UNKNOWN
 from seedscope.jobs.mix.analysis import recipe_for
 from seedscope.jobs.mix.separation import MIN_SAMPLES, find_separation
 from seedscope.jobs.mix.shares import share_table
 from seedscope.jobs.seeds import report as seeds
 from seedscope.results import plots
-from seedscope.results.groups import as_text
-from seedscope.results.saved import SavedRun
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.section import Section
 
 _VERDICTS = {
@@ -21,16 +21,15 @@ _VERDICTS = {
 }
 
 
-def sections(run: SavedRun) -> list[Section]:
+def sections(run: PooledRun) -> list[Section]:
     return [*_shares(run), *seeds.replicates(run)]
 
 
-def _shares(run: SavedRun) -> list[Section]:
-    species, counts = _counts_by_sample(run)
-    if not counts.any():
+def _shares(run: PooledRun) -> list[Section]:
+    classes = Classes.of(run.whole.totals, run.settings)
+    if not classes.counts.any():
         return []
-    totals = dict(zip(species, counts.sum(axis=0), strict=True))
-    table = share_table(totals, recipe_for(species, run.settings))
+    table = share_table(classes, recipe_for(classes.names, run.settings))
     charts = [
         plots.bars(dict(zip(table["species"], table[column], strict=True)), title)
         for column, title in (
@@ -40,37 +39,16 @@ def _shares(run: SavedRun) -> list[Section]:
         )
         if np.isfinite(table[column]).any()
     ]
-    shown = [column for column, values in table.items() if any(as_text(values) != "")]
     text = "All photos together. Low and high are the ends of a 95% interval."
-    overall = Section(
-        "Mix", text, plots=charts, table=table, save_as="mix_total", shown_columns=shown
-    )
+    overall = Section("Mix", text, plots=charts, table=table, save_as="mix_total")
 
+    species = np.array(classes.names, object)
+    counts = np.nan_to_num([[each.number(f"count_{n}") for n in species] for each in run.samples])
     used = counts.any(axis=0) & (species != UNKNOWN)
     series = counts[counts[:, used].any(axis=1)][:, used]
     if len(series) < MIN_SAMPLES or used.sum() < 2:
         return [overall]
     return [overall, _separation(species[used], series)]
-
-
-def _counts_by_sample(run: SavedRun) -> tuple[np.ndarray, np.ndarray]:
-    """The species, and (samples, species) counts. Photos with one `sample` name are pooled."""
-    mix, images = (
-        run.table("mix", ["image", "species", "count"]),
-        run.table("images", ["image", "sample"]),
-    )
-    if not mix:
-        return np.empty(0, object), np.zeros((0, 0), int)
-    sample_of = {
-        image: sample or image
-        for image, sample in zip(images["image"], as_text(images["sample"]), strict=True)
-    }
-    rows = {name: row for row, name in enumerate(dict.fromkeys(sample_of.values()))}
-    columns = {name: column for column, name in enumerate(dict.fromkeys(mix["species"]))}
-    counts = np.zeros((len(rows), len(columns)), int)
-    for image, name, count in zip(mix["image"], mix["species"], mix["count"], strict=True):
-        counts[rows[sample_of[image]], columns[name]] += int(count)
-    return np.array(list(columns), object), counts
 
 
 def _separation(species: np.ndarray, counts: np.ndarray) -> Section:

@@ -27,9 +27,11 @@ class PanicleOptions:
 
 
 def _load() -> Hooks:
-    from seedscope.jobs.panicles import analysis, columns, report
+    from seedscope.jobs.panicles import analysis, columns, pooling, report
 
-    return Hooks(columns.COLUMNS, analysis.describe, report.sections)
+    return Hooks(
+        columns.COLUMNS, pooling.derive, pooling.recount, analysis.describe, report.sections
+    )
 
 
 JOB = Job(
@@ -39,6 +41,13 @@ JOB = Job(
     _load,
     options=(PanicleOptions,),
     headline=("grains_visible", "grains_estimated", "panicle_length_mm", "maturity"),
+    certified=(
+        *("grade", "panicles", "panicle_length_mm", "mean_grains_visible", "mean_grains_estimated"),
+        *("estimate_basis", "primary_branches", "seed_setting_percent", "green_percent"),
+        *("maturity", "mean_length_mm", "mean_width_mm"),
+    ),
+    method="A panicle's length runs from its neck to its furthest grain's tip. Its grains, hidden "
+    "ones included, were estimated from the visible ones by a fitted line.",
     needs_stalks=True,
     single_layer=False,
     rice=True,

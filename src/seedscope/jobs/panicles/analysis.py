@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,8 @@ from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Found, Mark, Result, Summary, Table, table_of
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
+from seedscope.jobs.panicles import pooling
+from seedscope.jobs.panicles.columns import GRAIN_SIZES
 from seedscope.jobs.panicles.curves import arc_length
 from seedscope.jobs.panicles.density import DENSITIES, packing
 from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
@@ -32,7 +33,6 @@ from seedscope.measure.traits import seed_table, summarise
 
 _MIN_SCORE_TO_MEASURE = 0.6
 _MIN_BACK_LIT_SCORE = 0.4  # With no edge between neighbours, a lower score is a guess.
-_FILLED = {"filled": 1, "full": 1, "fertile": 1, "empty": 0, "unfilled": 0, "sterile": 0}
 _NO_PANICLE = Message(
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
     "with it. For loose grains, use the seeds job.",
@@ -109,7 +109,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     tables = {"seeds": seeds, "panicles": table_of(rows)}
     if branches:
         tables["branches"] = table_of(branches)
-    totals: dict[str, float] = {"filled_or_empty": len(_filled(seeds))}
+    totals = pooling.recount(tables)
     return Result(summary, tables, found.outlines, tuple(messages), tuple(marks), totals=totals)
 
 
@@ -166,33 +166,16 @@ def _panicle_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Pr
 
 def _grain_traits(grains: Table, profile: Profile) -> Summary:
     used = measurable(grains)
-    sizes = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
     coloured = np.isfinite(grains["yellowness"])
     mean_yellowness = _mean(grains["yellowness"][coloured])
     return {
         "grains_measured": int(used.sum()),
-        **{f"grain_{size}": _mean(grains[size][used]) for size in sizes},
+        **{f"grain_{size}": _mean(grains[size][used]) for size in GRAIN_SIZES},
         "yellowness": mean_yellowness,
         "green_percent": 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured]),
         "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
-        "seed_setting_percent": 100 * _mean(_filled(grains)),
+        "seed_setting_percent": 100 * _mean(pooling.filled(grains["label"])),
     }
-
-
-def _filled(grains: Table) -> np.ndarray:
-    """1 for each filled grain and 0 for each empty one. Other labels are left out."""
-    return np.array(
-        [_FILLED[name] for name in map(_class_name, grains["label"]) if name in _FILLED]
-    )
-
-
-def _class_name(label: str) -> str:
-    """The label without a word for the grain at its end.
-
-    >>> _class_name("Filled_grains")
-    'filled'
-    """
-    return re.sub(r"[\W_]*(grain|spikelet|seed|husk)s?$", "", label.casefold())
 
 
 def _photo_totals(rows: list[Summary]) -> Summary:

@@ -55,7 +55,6 @@ PANICLES = (
         "Filled grains, as a share of filled and empty ones. It needs classes",
         Unit.PERCENT,
         Pool.RATIO,
-        over="filled_or_empty",
     ),
 )
 BRANCHES = (
@@ -64,7 +63,26 @@ BRANCHES = (
     *Column.sizes("branch_length", "From its node to its furthest grain's tip", pool=Pool.MEAN),
     _VISIBLE,
 )
+GRAIN_SIZES = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
+PER_PANICLE = {
+    **{name: name for name in ("panicle_length_px", "panicle_length_mm", "primary_branches")},
+    **{f"mean_{name}": name for name in ("grains_visible", "grains_estimated")},
+}
+"""A sample's means over its panicles, with the column of panicles.csv that each is the mean of."""
+_UNITS = {column.name: column.unit for column in PANICLES}
+SAMPLES = (
+    *(
+        Column(name, "Grains a panicle, without detached branches", pool=Pool.MEAN, of=trait)
+        for name, trait in PER_PANICLE.items()
+        if name != trait
+    ),
+    *(
+        Column(f"sd_{trait}", "Over the sample's panicles", _UNITS[trait], Pool.SD, of=name)
+        for name, trait in PER_PANICLE.items()
+    ),
+)
 COLUMNS = {
+    "samples": SAMPLES,
     "seeds": (*seeds.COLUMNS["seeds"], _NUMBER, _BRANCH, _YELLOWNESS),
     "images": (
         *seeds.COLUMNS["images"],

@@ -9,13 +9,13 @@ import numpy as np
 from seedscope.jobs.panicles.maturity import STAGES
 from seedscope.jobs.panicles.profile import COVERAGE
 from seedscope.results import plots
-from seedscope.results.saved import SavedRun
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.section import Section
 
 _GRAINS_PLOTTED = 50_000
 
 
-def sections(run: SavedRun) -> list[Section]:
+def sections(run: PooledRun) -> list[Section]:
     table = run.table("panicles")
     if not table:
         return []

@@ -28,7 +28,7 @@ class WeighingOptions:
     weight_g: float | None = option(
         Value.NUMBER,
         "Weight of the seeds, g",
-        "Of all that is in each photo or video. A sample sheet's column may give it instead.",
+        "Of all that is in each photo or video. A sample sheet may give a whole sample's instead.",
         metavar="GRAMS",
         panel=_WEIGHING,
     )
@@ -40,10 +40,30 @@ class WeighingOptions:
     )
 
 
+PURITY = (
+    *("main_class", "purity_percent"),
+    *(
+        f"{part}_percent_{basis}"
+        for part in ("pure_seed", "other_seed", "inert")
+        for basis in ("count", "mass")
+    ),
+)
+WEIGHT_AND_SIZE = (
+    "tsw_g",
+    "tsw_standard_g",
+    "mean_length_mm",
+    "mean_width_mm",
+    "mean_aspect_ratio",
+)
+GRADES = ("grade", "grade_{}_percent")
+
+
 def _load() -> Hooks:
     from seedscope.jobs.seeds import analysis, report
 
-    return Hooks(analysis.COLUMNS, analysis.describe, report.sections)
+    return Hooks(
+        analysis.COLUMNS, analysis.derive, analysis.recount, analysis.describe, report.sections
+    )
 
 
 JOB = Job(
@@ -53,4 +73,5 @@ JOB = Job(
     _load,
     options=(CropOptions, WeighingOptions),
     headline=(*Job.headline, "tsw_g", "purity_percent"),
+    certified=(*GRADES, *WEIGHT_AND_SIZE, *PURITY),
 )

@@ -6,43 +6,42 @@ from collections import Counter
 
 import numpy as np
 
+from seedscope.classify.purity import Classes
+from seedscope.core.result import Summary, table_of
 from seedscope.measure.sowing import check_replicates
 from seedscope.results import plots
-from seedscope.results.groups import as_text
-from seedscope.results.saved import SavedRun
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.section import Section
 
-_SEEDS_PLOTTED, _CLASSES_PLOTTED = 50_000, 30
+_CLASSES_PLOTTED = 30
 
 
-def sections(run: SavedRun) -> list[Section]:
+def sections(run: PooledRun) -> list[Section]:
     return [*replicates(run), *_classes(run)]
 
 
-def _classes(run: SavedRun) -> list[Section]:
-    labels = Counter(filter(None, run.table("seeds", ["label"], _SEEDS_PLOTTED).get("label", ())))
-    shares = {name: 100 * n / labels.total() for name, n in labels.most_common(_CLASSES_PLOTTED)}
-    return [Section("Classes", plots=[plots.bars(shares, "Share by count, %")])] if labels else []
+def _classes(run: PooledRun) -> list[Section]:
+    classes = Classes.of(run.whole.totals, run.settings)
+    if not (total := classes.counts.sum()):
+        return []
+    shares = Counter(dict(zip(classes.names, 100 * classes.corrected / total, strict=True)))
+    chart = plots.bars(dict((+shares).most_common(_CLASSES_PLOTTED)), "Share by count, %")
+    return [Section("Classes", "All photos together.", plots=[chart])]
 
 
-def replicates(run: SavedRun) -> list[Section]:
-    """Whether the weighings of each sample's photos agree."""
-    images = run.table("images", ["sample", "tsw_g"])
-    if not {"sample", "tsw_g"} <= images.keys():
+def replicates(run: PooledRun) -> list[Section]:
+    """Whether a sample's weighings agree, where it has several."""
+    rows: list[Summary] = []
+    for sample in run.samples:
+        weighings = run.pooler.weighings(sample.photos)
+        tsws = [float(photos[0].row.get("tsw_g", np.nan)) for _, photos in weighings]
+        if len(tsws := list(filter(np.isfinite, tsws))) > 1:
+            check = check_replicates(tsws)
+            row: Summary = {"sample": sample.name, "photos": sample.figures["photos"]}
+            row |= {"weighings": len(tsws), "tsw_g": sample.figures["tsw_g"]}
+            verdict = "agree" if check.passed else "differ"
+            rows.append({**row, "cv_percent": check.cv_percent, "verdict": verdict})
+    if not rows:
         return []
-    lots: dict[str, list[float]] = {}
-    for sample, tsw_g in zip(as_text(images["sample"]), images["tsw_g"].tolist(), strict=True):
-        if sample and np.isfinite(tsw_g):
-            lots.setdefault(sample, []).append(tsw_g)
-    checks = {sample: check_replicates(tsws) for sample, tsws in lots.items() if len(tsws) > 1}
-    if not checks:
-        return []
-    table = {
-        "sample": np.array(list(checks), object),
-        "photos": np.array([len(lots[sample]) for sample in checks]),
-        "tsw_g": np.array([check.tsw_g for check in checks.values()]),
-        "cv_percent": np.array([check.cv_percent for check in checks.values()]),
-        "verdict": np.array(["agree" if c.passed else "differ" for c in checks.values()], object),
-    }
     text = "The lots of a sample agree if their CV is at most 4%. Chaffy grasses are allowed 6%."
-    return [Section("Thousand-seed weight", text, table=table, save_as="replicates")]
+    return [Section("Thousand-seed weight", text, table=table_of(rows), save_as="replicates")]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from seedscope.core.job import Hooks, Job
 from seedscope.core.options import Value, option
-from seedscope.jobs.grade import GradeOptions
+from seedscope.jobs.grade import CERTIFIED, GradeOptions
 from seedscope.jobs.seeds import WeighingOptions
 
 
@@ -32,9 +32,9 @@ class VideoOptions:
 
 
 def _load() -> Hooks:
-    from seedscope.jobs.video import columns, report
+    from seedscope.jobs.video import columns, report, summary
 
-    return Hooks(columns.COLUMNS, sections=report.sections)
+    return Hooks(columns.COLUMNS, summary.derive, summary.recount, sections=report.sections)
 
 
 JOB = Job(
@@ -44,5 +44,7 @@ JOB = Job(
     _load,
     options=(VideoOptions, GradeOptions, WeighingOptions),
     headline=(*Job.headline, "broken_percent_count", "impurity_percent_count", "purity_percent"),
+    certified=CERTIFIED,
+    method="Seeds were tracked from frame to frame, and each was counted once.",
     video=True,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.results import plots
-from seedscope.results.saved import SavedRun
+from seedscope.results.pooling.run import PooledRun
 from seedscope.results.section import Section
 
 _FIGURES = {
@@ -19,7 +19,7 @@ _FIGURES = {
 }
 
 
-def sections(run: SavedRun) -> list[Section]:
+def sections(run: PooledRun) -> list[Section]:
     rate, images = run.table("rate"), run.table("images")
     if not rate:
         return []

@@ -3,27 +3,45 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seedscope.classify.labelling import class_summary, unknown_messages
-from seedscope.core.flags import Flag, has_flag, measurable
-from seedscope.core.result import Found, Summary, Table
+from seedscope.classify.labelling import unknown_messages
+from seedscope.classify.purity import class_estimates
+from seedscope.core.estimates import Estimates
+from seedscope.core.flags import measurable
+from seedscope.core.result import Found, Summary, Table, Totals
 from seedscope.core.settings import Settings
 from seedscope.jobs.grade import IMPURITY, LABELS, rates
-from seedscope.jobs.grade.analysis import grade_rows, irri_classes
-from seedscope.jobs.rules import load_rules
-from seedscope.jobs.verdicts import grade_seeds, judge_sample
+from seedscope.jobs.grade import analysis as grade
+from seedscope.jobs.seeds import analysis as loose
 from seedscope.jobs.video import JOB
 from seedscope.jobs.video.rows import SeedRows, rows_of
 from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import Moments, Rate
-from seedscope.jobs.weighing import thousand_seed_weight, weighing_totals
-from seedscope.measure.traits import SUMMARISED, bulk, summarise
+from seedscope.measure.traits import SUMMARISED, summarise
+from seedscope.measure.weighing import thousand_seed_weight
+from seedscope.results.rules import load_rules
+from seedscope.results.verdicts import grade_seeds, grade_totals, judge_sample
 
 _REFERENCE_ROWS = 200
 """Grading compares a piece with the grains round it: in a video, with these that went before."""
+
+
+def derive(figures: Summary, totals: Totals, settings: Settings) -> Estimates:
+    return (grade if settings.grading else loose).derive(figures, totals, settings)
+
+
+def recount(tables: Mapping[str, Table]) -> dict[str, float]:
+    return _totals(tables["seeds"], np.ones(len(tables["seeds"]["seed"])))
+
+
+def _totals(table: Table, visible: np.ndarray) -> dict[str, float]:
+    by_person = np.zeros(len(visible), bool)
+    if "class" in table:
+        return grade.graded_totals(table, visible, by_person) | grade_totals(table)
+    return loose.seed_totals(table, by_person) | grade_totals(table)
 
 
 class RunningSummary:
@@ -48,7 +66,8 @@ class RunningSummary:
 
     @property
     def messages(self) -> tuple[str, ...]:
-        return (*self._grade_messages, *unknown_messages(self._classes))
+        doubts = class_estimates(self.totals, self._settings).messages
+        return (*self._grade_messages, *unknown_messages(self._classes), *doubts)
 
     def add(self, seeds: Sequence[TrackedSeed], setup: Found) -> Table:
         """Their part of the seeds table."""
@@ -65,11 +84,7 @@ class RunningSummary:
         self._measured += int(measured.sum())
         self._moments.add(table, measured)
         self._classes.update(table.get("class", table["label"])[counted])
-        whole = counted & ~has_flag(table, Flag.BROKEN)
-        mass = rates.masses(table) if self._settings.grading else bulk(table)
-        self._add_up(weighing_totals(whole, mass))
-        self.totals["labelled"] = self._classes.total() - self._classes[""]
-        self.totals["graded"] = self._grades.total() - self._grades[""]
+        self._add_up(_totals(table, rows.outlines.visible))
         self._rate.add(table["counted_s"], table["label"])
         return table
 
@@ -78,8 +93,8 @@ class RunningSummary:
         summary |= {"count": self.count, "measured": self._measured} | self._moments.summary()
         summary["seeds_per_s"] = self.count / duration_s if duration_s else np.nan
         if self._settings.grading:
-            summary |= rates.rates(self.totals) | self._facts | irri_classes(summary)
-        summary |= class_summary(self._classes, self._settings)
+            summary |= rates.rates(self.totals) | self._facts
+        summary |= derive(summary, self.totals, self._settings).figures
         summary |= thousand_seed_weight(self.totals, self._settings)
         if self._rules:
             summary = judge_sample(self._rules, summary, self._grades, self._settings)
@@ -97,8 +112,9 @@ class RunningSummary:
     def _graded(self, rows: SeedRows) -> Table:
         known, together = len(self._earlier.outlines), self._earlier + rows
         self._earlier = together[-_REFERENCE_ROWS:]
-        graded = grade_rows(together.table, together.outlines, together.surface, self._settings)
+        graded = grade.grade_rows(
+            together.table, together.outlines, together.surface, self._settings
+        )
         table = {column: cells[known:] for column, cells in graded.table.items()}
         self._facts, self._grade_messages = graded.facts, graded.messages
-        self._add_up(rates.tally(table, rows.outlines.visible))
         return table

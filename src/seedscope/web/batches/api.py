@@ -130,4 +130,6 @@ def upload(
         raise SeedscopeError("Send one file a call.")
     name = (name or file.name).replace("\0", "_")
     photos, notice = uploads.receive(batch, file, name, sample.strip())
-    return Status(201, [vars(photo) | {"notice": notice} for photo in photos])
+    for photo in photos:
+        vars(photo)["notice"] = notice
+    return Status(201, photos)

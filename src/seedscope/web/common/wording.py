@@ -16,6 +16,7 @@ from seedscope.core.job import Job
 from seedscope.core.options import SCALE
 from seedscope.core.settings import OPTIONS
 from seedscope.jobs import JOBS
+from seedscope.results.wording import shown
 from seedscope.web.models import Batch, Photo, Role
 
 register = template.Library()
@@ -99,6 +100,9 @@ def _without_folders(message: str) -> str:
     )
     folders = rf"(?<!\w)(?:{'|'.join(roots)})(?:(?:{_SLASH}[\w.-]+)*{_SLASH}|(?!\w))"
     return re.sub(folders, "", message)
+
+
+register.filter(shown)
 
 
 @register.filter

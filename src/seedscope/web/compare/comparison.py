@@ -1,49 +1,105 @@
-"""Samples side by side. It reads the photos' summaries, so its cost does not grow with seeds."""
+"""Samples side by side, with the figures that the tables of an export have."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from django import forms
 from django.core.paginator import Paginator
-from django.db.models import F, QuerySet, TextField, Value
-from django.db.models.fields.json import KeyTextTransform, KeyTransform
-from django.db.models.functions import Cast, Coalesce, NullIf
 from django.http import QueryDict
 
-from seedscope.core.flags import measurable
-from seedscope.core.result import Table
-from seedscope.results import plots
-from seedscope.results.groups import summarise_by
-from seedscope.web.common.wording import title
-from seedscope.web.models import Analysis, Photo, Project, State
-from seedscope.web.photos import storage
+from seedscope.core.columns import Column, Pool
+from seedscope.results.pooling import trials
+from seedscope.results.pooling.samples import SampleResult
+from seedscope.results.pooling.sums import PhotoRow
+from seedscope.web.compare import charts
+from seedscope.web.models import Batch, Project
+from seedscope.web.photos.pooled import PooledBatch, pooled
 
 _GROUPS_A_PAGE = 20
-_MOST_PHOTOS, _MOST_SEEDS = 60, 40_000
-"""Up to these, box plots show single seeds. Beyond them, they show photos."""
 _PREFERRED = ("panicle_length_mm", "broken_percent_count", "mean_length_mm", "mean_length_px")
 _PREFERRED_SECOND = ("grains_visible", "impurity_percent_count", "mean_width_mm", "mean_width_px")
+_SHEET = "sheet:"
+_NO_VALUE = "(none)"
+
+
+class Row(NamedTuple):
+    name: str
+    photos: float
+    seeds: float
+    value: float
+    spread: float
+    """The standard deviation of one sample's seeds, or the standard error of several samples."""
+    n: float
+    left_out: str
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """A sample, a batch or a photo. Two with one name stay apart."""
+
+    name: str
+    batch: PooledBatch
+    source: SampleResult | PhotoRow
+
+    @property
+    def result(self) -> SampleResult:
+        if isinstance(self.source, PhotoRow):
+            return self.batch.pooler.results([(self.name, [self.source])])[0]
+        return self.source
 
 
 def compare(project: Project, query: QueryDict) -> dict[str, Any]:
     """The context of the page. A choice that does not apply falls back on its default."""
-    batches = {
-        str(pk): name for pk, name in project.batches.order_by("-created").values_list("pk", "name")
-    }
-    batch = query.get("batch") if query.get("batch") in batches else ""
-    shown = [batch] if batch else list(batches)
-    done = Photo.objects.filter(state=State.DONE)
-    traits, sheet_columns = _columns(done, shown)
+    names = _distinct_names(project.batches.order_by("created"))
+    menu = {str(batch.pk): name for batch, name in reversed(names.items())}
+    wanted = query.get("batch") if query.get("batch") in menu else ""
+    batches = {n: pooled(batch) for batch, n in names.items() if wanted in ("", str(batch.pk))}
+    batches = {name: each for name, each in batches.items() if each.whole.status != "error"}
+    traits = {name: column for each in batches.values() for name, column in each.traits.items()}
     groupings = {"sample": "Sample", "batch": "Batch", "photo": "Photo"}
-    groupings |= {f"sheet:{column}": column for column in sheet_columns}
-    choices = {
-        "batch": ("Batch", {"": "All batches", **batches}, ()),
-        "by": ("Group by", groupings, ()),
-        "trait": ("Trait", traits, _PREFERRED),
-        "against": ("Against", traits, _PREFERRED_SECOND),
+    groupings |= {_SHEET + name: name for each in batches.values() for name in each.pooler.titles}
+    titles = {name: column.title(name) for name, column in traits.items()}
+    form, chosen = _form(
+        query,
+        batch=("Batch", {"": "All batches", **menu}, ()),
+        by=("Group by", groupings, ()),
+        trait=("Trait", titles, _PREFERRED),
+        against=("Against", titles, _PREFERRED_SECOND),
+    )
+    by, trait, against = (chosen[name] for name in ("by", "trait", "against"))
+    over_samples = by.startswith(_SHEET)
+    items = _groups(batches, by.removeprefix(_SHEET)) if over_samples else _units(batches, by)
+    page = Paginator(items, _GROUPS_A_PAGE).get_page(query.get("page"))
+    context = {"form": form, "page": page, "grouped_by": groupings[by]}
+    if not page:
+        return context
+    column = traits[trait]
+    if over_samples:
+        groups, by_seed = dict(page), {}
+        rows = [_group_row(name, samples, trait, column) for name, samples in page]
+    else:
+        groups = {unit.name: [unit.result] for unit in page}
+        rows = [_own_row(name, result, trait, column) for name, [result] in groups.items()]
+        owners = {unit.name: (unit.batch.batch, groups[unit.name][0]) for unit in page}
+        by_seed = charts.seed_values(owners, column)
+    return context | {
+        "over_samples": over_samples,
+        "trait": titles[trait],
+        "rows": rows,
+        "plots": [
+            charts.spread(groups, by_seed, trait, column),
+            charts.against(groups, (trait, column), (against, traits[against])),
+        ],
     }
+
+
+def _form(query: QueryDict, **choices: tuple) -> tuple[forms.Form, dict[str, str]]:
+    """From each field's label, options and preferred options."""
     form, chosen = forms.Form(), {}
     for name, (label, options, preferred) in choices.items():
         wanted = (query.get(name), *preferred, *options)
@@ -55,84 +111,70 @@ def compare(project: Project, query: QueryDict) -> dict[str, Any]:
             required=False,
             widget=forms.Select({"data-submit": ""}),
         )
-
-    photos = done.filter(batch__in=shown).annotate(group=_grouping(chosen["by"]))
-    names = photos.order_by("group").values_list("group", flat=True).distinct()
-    page = Paginator(names, _GROUPS_A_PAGE).get_page(query.get("page"))
-    context = {"form": form, "page": page, "grouped_by": groupings[chosen["by"]]}
-    if page:
-        context |= _figures(photos.filter(group__in=list(page)), chosen["trait"], chosen["against"])
-    return context
+    return form, chosen
 
 
-def _columns(done: QuerySet, batches: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The traits and sheet columns of a few photos from each of the latest batches."""
-    traits: dict[str, str] = {"count": title("count")}
-    sheet_columns: dict[str, None] = {}
-    for batch in batches[:20]:
-        for summary, sheet in done.filter(batch=batch).values_list("summary", "sheet")[:3]:
-            traits |= {name: title(name) for name, v in summary.items() if not isinstance(v, str)}
-            sheet_columns |= dict.fromkeys(sheet)
-    return traits, list(sheet_columns)
+def _distinct_names(batches: Sequence[Batch]) -> dict[Batch, str]:
+    return dict(zip(batches, _numbered([batch.name for batch in batches]), strict=True))
 
 
-def _grouping(by: str) -> Any:
-    if by.startswith("sheet:"):
-        named, otherwise = KeyTextTransform(by.removeprefix("sheet:"), "sheet"), Value("(none)")
-    else:
-        named = F({"sample": "sample", "batch": "batch__name", "photo": "name"}[by])
-        otherwise = F("name")
-    text = {"output_field": TextField()}
-    # SQLite hands back a cell such as 12 as a number, which would match no name.
-    return Cast(Coalesce(NullIf(named, Value(""), **text), otherwise, **text), TextField())
+def _numbered(names: Sequence[str]) -> list[str]:
+    """
+    >>> _numbered(["a", "a", "a (2)"])
+    ['a', 'a (3)', 'a (2)']
+    """
+    taken, seen, distinct = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
 
 
-def _figures(photos: QuerySet, trait: str, against: str) -> dict[str, Any]:
-    stem = trait.removeprefix("mean_")
-    columns = [trait, against, *([f"sd_{stem}", "measured"] if stem != trait else [])]
-    cells = photos.values_list("group", "count", *(KeyTransform(c, "summary") for c in columns))
-    groups, *numbers = zip(*cells.order_by("group"), strict=True)
-    table = {n: np.array(v, float) for n, v in zip(["count", *columns], numbers, strict=True)}
-    table["group"] = np.array(groups, object)
-    # The core adds counts up and skips scales, so any trait goes in under a neutral name.
-    spread = {"sd_x": table[f"sd_{stem}"], "measured": table["measured"]} if stem != trait else {}
-    pooled = summarise_by(
-        {"group": table["group"], "count": table["count"], "mean_x": table[trait], **spread},
-        "group",
+def _units(batches: dict[str, PooledBatch], by: str) -> list[_Unit]:
+    found: list[tuple[str, str, SampleResult | PhotoRow]] = []
+    for batch, each in batches.items():
+        if by == "batch":
+            found.append((batch, batch, each.whole))
+        elif by == "photo":
+            found += [(photo.name, batch, photo) for photo in each.photos if not photo.failed]
+        else:
+            found += [(s.name, batch, s) for s in each.samples if s.status != "error"]
+    found.sort(key=lambda unit: trials.natural_key(unit[0]))
+    uses = Counter(name for name, _, _ in found)
+    names = _numbered([f"{name} · {batch}" if uses[name] > 1 else name for name, batch, _ in found])
+    return [
+        _Unit(name, batches[batch], source)
+        for name, (_, batch, source) in zip(names, found, strict=True)
+    ]
+
+
+def _groups(batches: dict[str, PooledBatch], column: str) -> list[tuple[str, list[SampleResult]]]:
+    groups: dict[str, list[SampleResult]] = defaultdict(list)
+    for each in batches.values():
+        if column in each.pooler.titles:
+            for (value,), samples in trials.group(each.pooler, each.samples, [column]).items():
+                groups[value] += samples
+        else:
+            groups[""] += [sample for sample in each.samples if sample.status != "error"]
+    values = sorted(groups, key=trials.natural_key)
+    names = _numbered([value or _NO_VALUE for value in values])
+    return [(name, groups[value]) for name, value in zip(names, values, strict=True)]
+
+
+def _own_row(name: str, result: SampleResult, trait: str, column: Column) -> Row:
+    number = result.number
+    spread = number(f"sd_{trials.stem(trait)}") if column.pool is Pool.MEAN else np.nan
+    n, left_out = result.n.get(trait, np.nan), " ".join(result.left_out)
+    return Row(name, number("photos"), number("count"), number(trait), spread, n, left_out)
+
+
+def _group_row(name: str, samples: Sequence[SampleResult], trait: str, column: Column) -> Row:
+    figures = trials.describe(trials.values(samples, trait, column))
+    photos, seeds = (
+        sum(sample.number(total) for sample in samples) for total in ("photos", "count")
     )
-    by_photo = {name: table[trait][table["group"] == name] for name in pooled["group"]}
-    by_seed = _seed_values(photos, table, stem) if spread else {}
-    over = "seeds" if spread else "photos"
-    boxes = "Median, middle half, and 5th to 95th percentile, over "
-    return {
-        "over": over,
-        "rows": list(
-            zip(
-                *(pooled[c].tolist() for c in ("group", "photos", "count", "mean_x", "sd_x")),
-                strict=True,
-            )
-        ),
-        "plots": [
-            (title(stem), f"{boxes}whole seeds.", plots.box_plots(by_seed, title(stem)))
-            if by_seed
-            else (title(trait), f"{boxes}photos.", plots.box_plots(by_photo, title(trait))),
-            (
-                f"Against {title(against).lower()}",
-                "A dot for each photo.",
-                plots.scatter(table[trait], table[against], title(trait), title(against)),
-            ),
-        ],
-    }
-
-
-def _seed_values(photos: QuerySet, table: Table, column: str) -> dict[str, np.ndarray]:
-    if len(table["group"]) > _MOST_PHOTOS or table["count"].sum() > _MOST_SEEDS:
-        return {}
-    values = dict.fromkeys(table["group"], np.empty(0))
-    group_of = dict(photos.values_list("pk", "group"))
-    for pk, blob in Analysis.objects.filter(photo__in=group_of).values_list("photo", "result"):
-        seeds = storage.unpack(blob).tables.get("seeds", {})
-        if column in seeds:
-            whole = measurable(seeds) & (seeds["label"] != "impurity")
-            values[group_of[pk]] = np.append(values.get(group_of[pk], []), seeds[column][whole])
-    return values
+    return Row(
+        name, photos, seeds, figures["mean"], figures["se"], figures["n"], trials.left_out(samples)
+    )

@@ -18,7 +18,7 @@ from django.utils.text import slugify
 
 from seedscope.core.outputs import Export as Format
 from seedscope.core.outputs import Outputs
-from seedscope.core.result import Result, Summary, table_of
+from seedscope.core.result import Summary, table_of
 from seedscope.results.files import STATE
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import Record, make_record
@@ -103,8 +103,8 @@ def _record(photo: Photo, outputs: Outputs) -> Record:
     try:
         result = analysis.result_of(photo)
     except analysis.NoResult:
-        failure = Result.error(photo.message or "It had not been analysed yet.")
-        return make_record(photo.name, None, failure, outputs)
+        failure = analysis.no_result(photo.message, photo.given_sample)
+        return make_record(photo.name, None, failure, outputs, typed=bool(photo.given_sample))
     review: Summary = {
         "corrections": photo.corrections.filter(undone=None).count(),
         "checked": int(photo.reviewed),

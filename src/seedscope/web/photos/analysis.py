@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -97,7 +98,27 @@ def set_sample(photo: Photo, sample: str) -> None:
 
 def result_of(photo: Photo) -> Result:
     """The stored result, with the corrections. Raises NoResult unless the photo is done."""
-    return storage.unpack(_blob(photo, "result"))
+    result = storage.unpack(_blob(photo, "result"))
+    if result.totals:
+        return result
+    totals = photo.batch.definition.hooks.recount(result.tables)  # The first release kept none.
+    return replace(result, totals=totals | {"photo_px": math.prod(photo.size_px or [0])})
+
+
+def no_result(message: str, sample: str) -> Result:
+    """For a photo that has failed or is waiting. It still belongs to its sample."""
+    return replace(
+        Result.error(message or "It had not been analysed yet."), summary={"sample": sample}
+    )
+
+
+def filled(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the empty cells, which JSON cannot hold."""
+    return {
+        name: cell.item() if isinstance(cell, np.generic) else cell
+        for name, cell in cells.items()
+        if (cell != "" if isinstance(cell, str) else math.isfinite(cell))
+    }
 
 
 def detected_in(photo: Photo) -> Found:
@@ -166,17 +187,12 @@ def _with_sample(video: Photo, result: Result) -> Result:
 def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: bytes) -> bool:
     """False, with nothing saved, if the photo has changed since it was read."""
     blobs["result"] = storage.pack(result)
-    summary = {
-        name: cell.item() if isinstance(cell, np.generic) else cell
-        for name, cell in result.summary.items()
-        if (cell != "" if isinstance(cell, str) else math.isfinite(cell))
-    }
+    summary = filled(result.summary)
     sample, cells = str(summary.get("sample", "")), {}
     if sheet := photo.batch.file("samples"):
         samples = load_samples(sheet)
-        if (row := samples.row_of(photo.name, sample)) is not None:
-            sample = samples.name(row, sample, typed=bool(photo.given_sample))
-            cells = samples.cells(row)
+        row, sample = samples.join(photo.name, sample, typed=bool(photo.given_sample))
+        cells = {} if row is None else samples.cells(row)
     doubt, doubtful = photo_doubt(result)
     as_read = {name: getattr(photo, name) for name in ("pk", "run", "revision", "state")}
     with transaction.atomic():
@@ -189,6 +205,7 @@ def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: 
             doubt=doubt,
             doubtful=doubtful,
             summary=summary,
+            totals=filled(result.totals),
             sample=sample,
             sheet=cells,
             given_sample=photo.given_sample,

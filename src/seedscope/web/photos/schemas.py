@@ -5,7 +5,8 @@ from uuid import UUID
 
 from ninja import Field, Schema
 
-from seedscope.web.models import State
+from seedscope.web.models import Photo, State
+from seedscope.web.photos.pooled import summary_of
 
 
 class PhotoOut(Schema):
@@ -21,3 +22,7 @@ class PhotoOut(Schema):
     own_scale: bool = Field(description="It uses a scale drawn on it, and not the batch's.")
     revision: int
     summary: dict[str, Any] = Field(description="Its row of images.csv, without empty cells.")
+
+    @staticmethod
+    def resolve_summary(photo: Photo) -> dict[str, Any]:
+        return summary_of(photo)

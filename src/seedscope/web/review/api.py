@@ -111,7 +111,7 @@ def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
     labels = {*seeds.get("label", ()), *seeds.get("class", ()), *_labels_to_offer(photo)} - {""}
     log = photo.corrections.select_related("author", "undone_by")
     return {
-        "photo": PhotoOut.from_orm(photo).dict(),
+        "photo": (shown := PhotoOut.from_orm(photo).dict()),
         "tables": {
             name: {column: _cells(values) for column, values in table.items()}
             for name, table in result.tables.items()
@@ -122,7 +122,7 @@ def _result(photo: Photo, result: Result, outlines: bool) -> dict[str, Any]:
         "outlines": base64.b64encode(points).decode(),
         "size_px": photo.size_px,
         "marks": [vars(mark) | {"points": _cells(mark.points, 1)} for mark in result.marks],
-        "headline": wording.main_figures(job, photo.summary),
+        "headline": wording.main_figures(job, shown["summary"]),
         "titles": titles | _VIDEO_TITLES if job.video else titles,
         "labels": sorted(labels),
     }

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from seedscope.classify.labelling import PER_CLASS
+from seedscope.classify.purity import PER_CLASS
 from seedscope.core.columns import Column, Pool, Unit
 from seedscope.core.flags import PARTLY_IN_VIEW, has_flag
 from seedscope.core.job import Job
 from seedscope.core.result import Result, Summary, Table
 from seedscope.core.settings import Settings, job_of
-from seedscope.jobs.rules import Rules, load_rules
+from seedscope.results.rules import Rules, load_rules, without_grade
+
+MIN_SEEDS = 20
+"""With fewer, no share or mean earns a grade."""
 
 SEED_GRADE = Column("grade", "The first `[[seed]]` grade whose limits it keeps", Unit.TEXT)
 SAMPLE_GRADE_COLUMNS = (
@@ -35,8 +40,12 @@ def apply_rules(result: Result, settings: Settings) -> Result:
         result,
         summary=judge_sample(rules, result.summary, grades, settings),
         tables=result.tables | {"seeds": seeds},
-        totals=result.totals | {"graded": grades.total() - grades[""]},
+        totals=result.totals | grade_totals(seeds),
     )
+
+
+def grade_totals(seeds: Table) -> dict[str, float]:
+    return {"graded": int((seeds["grade"] != "").sum())} if "grade" in seeds else {}
 
 
 def judge_sample(
@@ -45,14 +54,47 @@ def judge_sample(
     """The summary with the shares of the seeds' grades, its own grade and its alerts."""
     if rules.seed_grades:
         summary = summary | grade_shares(rules, seed_grades)
+    return summary | verdict(rules, summary, settings)
+
+
+def verdict(rules: Rules, figures: Summary, settings: Settings, complete: bool = True) -> Summary:
+    """The `grade` and `alerts` of a photo or a sample.
+
+    Figures that are not `complete` may lack their empty cells.
+    """
+    columns = _declared(job_of(settings), frozenset(rules.sample_columns))
     absent: Summary = {}
-    for name in rules.sample_columns:
-        column = job_of(settings).column("images", name)
-        if column and column.sparse:
-            absent[name] = "" if column.unit is Unit.TEXT else np.nan
-        elif column in PER_CLASS and settings.model and not settings.classes:
+    for name, column in columns.items():
+        if column in PER_CLASS and settings.model and not settings.classes:
             absent[name] = 0  # A detector's own classes have columns only where they show.
-    return summary | rules.judge_sample(absent | summary)
+        elif column.sparse or not complete:
+            absent[name] = "" if column.unit is Unit.TEXT else np.nan
+    judged = rules.judge_sample(absent | figures)
+    if judged.get("grade"):
+        least, reason = _least_seeds(rules, str(judged["grade"]), columns)
+        if float(figures["count"]) < least:
+            return without_grade(judged, f"{reason} needs {least} seeds or more")
+    return judged
+
+
+@lru_cache(maxsize=8)
+def _declared(job: Job, names: frozenset[str]) -> dict[str, Column]:
+    return {name: column for name in names if (column := job.column("images", name))}
+
+
+def _least_seeds(rules: Rules, grade: str, columns: dict[str, Column]) -> tuple[int, str]:
+    """The size from which one seed cannot decide a grade's limits, and the limit that sets it."""
+    own = [limit for name, limits in rules.sample_grades if name == grade for limit in limits]
+    needs = [(0, "")]
+    # A grade without limits of its own is given for failing those of the others.
+    for limit in own or [limit for _, limits in rules.sample_grades for limit in limits]:
+        if not (column := columns.get(limit.column)) or column.pool is Pool.SUM:
+            continue
+        least, tolerance = MIN_SEEDS, min(limit.high, 100 - limit.low)
+        if own and column.unit is Unit.PERCENT and tolerance > 0:
+            least = max(least, math.ceil(round(100 / tolerance, 6)))
+        needs.append((least, f"the limit on {limit.column}" + f" for {grade}" * bool(own)))
+    return max(needs)
 
 
 def grade_seeds(rules: Rules, seeds: Table, job: Job) -> np.ndarray:

@@ -89,13 +89,12 @@ class Rules:
                 alerts.append(f"{limit.column} has no value, so its limit was not checked.")
             elif not kept:
                 alerts.append(limit.complaint(summary[limit.column]))
-        graded = {"grade": self._grade(self.sample_grades, row)[0]} if self.sample_grades else {}
-        if graded and not graded["grade"]:
-            alerts.append("No grade: a value that the rules need is missing.")
-            columns.add("grade")
-        cell = Alerts(" ".join(alerts))
-        cell.columns = frozenset(columns)
-        return graded | {"alerts": cell}
+        judged: Summary = {"alerts": _alerts(" ".join(alerts), columns)}
+        if not self.sample_grades:
+            return judged
+        if grade := self._grade(self.sample_grades, row)[0]:
+            return {"grade": grade} | judged
+        return without_grade(judged, "a value that the rules need is missing")
 
     def _grade(self, grades: _Grades, table: Table) -> np.ndarray:
         names = np.full(len(next(iter(table.values()))), OFF_GRADE if grades else "", object)
@@ -116,6 +115,20 @@ class Rules:
             needs = "words in quotes" if values.dtype == object else "min or max"
             raise UsageError(f"{self.source}: the limit on '{limit.column}' needs {needs}.")
         return limit.check(values)
+
+
+def without_grade(judged: Summary, reason: str) -> Summary:
+    """A sample's verdict with an empty grade, and an alert that says why."""
+    alerts = judged["alerts"]
+    assert isinstance(alerts, Alerts)
+    text = f"{alerts} No grade: {reason}.".strip()
+    return {"grade": "", "alerts": _alerts(text, {*alerts.columns, "grade"})}
+
+
+def _alerts(text: str, columns: set[str]) -> Alerts:
+    cell = Alerts(text)
+    cell.columns = frozenset(columns)
+    return cell
 
 
 def load_rules(path: Path) -> Rules:

@@ -55,6 +55,7 @@ def test_a_trait_takes_one_file_and_a_job_one_folder_and_one_line(source, exampl
     thin = 100 * (seeds["width_mm"][measured] < 3.2).mean()
     assert 0 < thin < 100
     assert images["screenings_percent"] == pytest.approx(thin, rel=1e-4)
+    assert saved.table("summary_by_sample")["screenings_percent"] == pytest.approx(thin, rel=1e-4)
     assert "Screenings" in (tmp_path / "report.html").read_text("utf-8")
 
 

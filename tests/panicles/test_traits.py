@@ -5,8 +5,8 @@ import pytest
 
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.settings import Settings
+from seedscope.core.srgb import to_linear, to_srgb
 from seedscope.jobs.panicles.maturity import stage, yellowness
-from seedscope.measure.colour import to_linear, to_srgb
 from seedscope.simulate.panicles import Look
 
 

@@ -17,6 +17,7 @@ from seedscope.core.settings import Settings
 from seedscope.io.frames import Frame, FrameSource
 from seedscope.jobs.video.counter import VideoCounter
 from seedscope.jobs.video.frame_result import FrameResult
+from seedscope.results.alerts import Alert
 
 _WAITING_FRAMES = 3
 _ROWS_EVERY_FRAMES = 30
@@ -35,6 +36,8 @@ class VideoProgress:
     """The lot up to a moment ago, with its `alerts` if there are rules."""
     latency_s: float
     """From the frame's arrival to its count."""
+    alerts: Sequence[Alert] = ()
+    """Those that have just started or ended."""
 
 
 class Writer(Protocol):
@@ -66,6 +69,7 @@ class VideoPipeline:
         write: Callable[[Table], None],
         open_writers: Callable[[], Sequence[Writer]],
         progress: Callable[[VideoProgress], None] | None,
+        announce: Callable[[Sequence[Alert]], None] = lambda alerts: None,
     ) -> Result:
         """Rows go to `write` as seeds leave. The result holds those that come after."""
         counter, length = self.counter, self.source.length
@@ -86,11 +90,13 @@ class VideoPipeline:
                 if done % _ROWS_EVERY_FRAMES == 0 and (rows := counter.take_rows()):
                     self.summary = counter.summary()
                     write(rows)
+                if alerts := counter.take_alerts():
+                    announce(alerts)
                 if progress:
                     share = min(frame.number / length, 1) if length else None
                     progress(
                         VideoProgress(
-                            frame, seen.count, share, self._dropped, self.summary, latency_s
+                            frame, seen.count, share, self._dropped, self.summary, latency_s, alerts
                         )
                     )
             if again := counter.detect_skipped_frame():
@@ -100,6 +106,8 @@ class VideoPipeline:
         result = counter.finish()
         if not result.summary["frames"]:
             raise SeedscopeError(f"Stopped before the first frame of {self.source.name}.")
+        if alerts := counter.take_alerts():
+            announce(alerts)
         summary = result.summary | {"frames_dropped": self._dropped}
         messages = (*(Message(t, Cause.SOURCE) for t in self._messages(summary)), *result.messages)
         return replace(result, summary=summary, messages=messages)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from seedscope.batch.discovery import PhotoFile, discover
 from seedscope.batch.executors import WorkerPool, cluster_pool, cores, process_pool, thread_pool
+from seedscope.batch.notify import Notifier
 from seedscope.batch.resume import check_photos, match
 from seedscope.batch.task import PhotoTask
 from seedscope.core.errors import SeedscopeError, UsageError
@@ -19,6 +20,7 @@ from seedscope.core.outputs import Outputs
 from seedscope.core.result import Summary
 from seedscope.core.settings import Settings, check_job
 from seedscope.io.photos import natural_order, read_size
+from seedscope.results.alerts import Alert, AlertMonitor
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import Record
 from seedscope.results.saved import SavedRun
@@ -43,6 +45,8 @@ class PhotoProgress:
     """The row of images.csv that was just written."""
     resumed: bool
     """Whether it comes from an earlier run."""
+    alerts: Sequence[Alert] = ()
+    """In a watched folder, those that started or ended with this photo."""
 
 
 def run(
@@ -78,7 +82,13 @@ def run(
 
     # The machine that sends photos to a cluster need not have the workers' device.
     here = replace(settings, device="cpu") if cluster else settings
-    with ResultsFolder(Path(out), here, outputs, overwrite=overwrite, threads=threads) as folder:
+    monitor = AlertMonitor(settings) if watch else None
+    with (
+        Notifier(outputs, bool(monitor)) as notifier,
+        ResultsFolder(Path(out), here, outputs, overwrite=overwrite, threads=threads) as folder,
+    ):
+        if monitor:
+            folder.logs["alerts"] = monitor.table
         check_photos(folder, sources)
         checksum = folder.facts["checksums"]["model"]
         task = PhotoTask(_absolute(settings), _absolute(outputs), threads, checksum, timed=watch)
@@ -86,14 +96,14 @@ def run(
             if settings != here:
                 folder.facts["options"] = settings.to_json()
                 folder.facts["provider"] = pool.executor.submit(task.provider).result()
-            batch = _Batch(folder, pool, task, progress, watch)
+            batch = _Batch(folder, pool, task, progress, watch, monitor, notifier)
             if watch:
                 with contextlib.suppress(KeyboardInterrupt):
                     batch.watch(paths, sources)
                 batch.analyse([])  # An early Ctrl-C must not cost the tables their earlier rows.
             else:
                 batch.analyse(sources)
-        return folder.finish(notes)
+        return folder.finish([*notes, *notifier.notes()])
 
 
 def _usual_workers(sources: list[PhotoFile]) -> int:
@@ -113,6 +123,8 @@ class _Batch:
     task: PhotoTask
     progress: Callable[[PhotoProgress], None]
     watching: bool
+    monitor: AlertMonitor | None
+    notifier: Notifier
     done: int = 0
 
     def analyse(self, sources: list[PhotoFile]) -> set[Path]:
@@ -127,15 +139,30 @@ class _Batch:
         self._drop_absent({photo.name for photo in matched})
         names = self._in_order(wanted)
         futures = self.pool.in_order(self.task, (wanted[name] for name in names if name in wanted))
+        stored = {name for name, entry in folder.entries.items() if not entry.failed}
         arriving, total = set(), self.done + len(names)
         for name in names:
+            again = name in folder.written
             record = self._add(wanted[name], next(futures)) if name in wanted else folder.keep(name)
             if record is None:
                 arriving.add(wanted[name].path)
                 continue
             self.done += 1
-            self.progress(PhotoProgress(self.done, total, record.row, name not in wanted))
+            alerts = [] if again else self._follow(name, is_news=name not in stored)
+            self.progress(PhotoProgress(self.done, total, record.row, name not in wanted, alerts))
         return arriving
+
+    def _follow(self, name: str, is_news: bool) -> list[Alert]:
+        """Move the alerts' window on. An earlier run's photos rebuild the log, and call nobody."""
+        if not self.monitor:
+            return []
+        photo = self.folder.photo_row(name)
+        alerts = self.monitor.add(photo, {"image": name, "time": photo.row.get("time", "")})
+        if not (alerts and is_news):
+            return []
+        self.notifier.send(alerts, name)
+        self.folder.save_logs()
+        return alerts
 
     def watch(self, paths: list[Path], present: list[PhotoFile]) -> None:
         """Analyse each photo once its file has stopped changing."""

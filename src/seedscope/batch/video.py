@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from seedscope.batch.notify import Notifier
 from seedscope.batch.pipeline import VideoPipeline, VideoProgress, Writer
 from seedscope.batch.prefetch import stop_on_signal
 from seedscope.batch.task import settings_for, weigh_video
@@ -23,6 +24,7 @@ from seedscope.io.video import open_source
 from seedscope.jobs.video.annotated import AnnotatedVideo
 from seedscope.jobs.video.mot import MotWriter
 from seedscope.jobs.video.stills import Stills
+from seedscope.results.alerts import Alert, AlertMonitor
 from seedscope.results.folder import WAY_OUT, ResultsFolder
 from seedscope.results.record import make_record
 from seedscope.results.saved import SavedRun
@@ -71,6 +73,7 @@ def run_video(
         raise UsageError("Crops are written for photos only.")
     out, stop = Path(out), stop or threading.Event()
     with (
+        Notifier(outputs, bool(AlertMonitor(settings))) as notifier,
         ResultsFolder(out, settings, outputs, overwrite=overwrite, threads=threads) as folder,
         stop_on_signal(stop),
     ):
@@ -85,6 +88,11 @@ def run_video(
             part = Result({"sample": pipeline.summary["sample"]}, {"seeds": rows})
             folder.add_rows(make_record(name, None, part, outputs))
 
+        def announce(alerts: Sequence[Alert]) -> None:
+            notifier.send(alerts, name)
+            folder.logs["alerts"] = pipeline.counter.alert_log
+            folder.save_logs()
+
         def writers() -> list[Writer]:
             if folder.earlier and folder.earlier.facts["finished"] and not overwrite:
                 backups.append(folder.back_up())  # Until the new count is finished too.
@@ -95,7 +103,7 @@ def run_video(
             return opened
 
         try:
-            result = pipeline.run(write, writers, progress)
+            result = pipeline.run(write, writers, progress, announce)
             result = weigh_video(result, settings, outputs.samples, name)
         except UsageError:
             raise
@@ -105,10 +113,11 @@ def run_video(
                 raise
             result = Result.error(str(error))
         folder.add(make_record(name, None, result, outputs))
+        notes = notifier.notes()
         if pipeline.stopped_early:
-            notes = [f"The earlier, finished count is kept in {backup}." for backup in backups]
+            notes += [f"The earlier, finished count is kept in {backup}." for backup in backups]
             return folder.finish(notes, finished=False)
-        saved = folder.finish()
+        saved = folder.finish(notes)
     for backup in backups:
         shutil.rmtree(backup)
         with contextlib.suppress(OSError):

@@ -37,6 +37,8 @@ def run_photo_job(options: PhotoOptions, settings: Settings) -> None:
         said = " ".join(filter(None, [counted, str(row["message"]), str(row.get("alerts", ""))]))
         if said and (row["status"] == "error" or not (options.quiet or step.resumed)):
             print(f"{row['image']}: {said}", file=sys.stderr, flush=True)
+        for alert in () if options.quiet else step.alerts:
+            print(alert.news, file=sys.stderr, flush=True)
 
     if options.watch and not options.quiet:
         typer.echo("Watching for photos. Ctrl-C ends the run.", err=True)

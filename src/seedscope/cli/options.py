@@ -49,6 +49,12 @@ class OutputOptions:
         Path | None,
         _option(_RESULTS, "Variables for Breedbase and BrAPI: a table, or 'rice'.", metavar="FILE"),
     ] = None
+    alert_url: Annotated[
+        str | None, _option(_RUNNING, "POST each alert's start and end here.", metavar="URL")
+    ] = None
+    alert_command: Annotated[
+        str | None, _option(_RUNNING, "Run this for each, with JSON as input.", metavar="COMMAND")
+    ] = None
 
     def outputs(self) -> Outputs:
         return Outputs(
@@ -58,6 +64,8 @@ class OutputOptions:
             samples=self.samples,
             by=tuple(self.by or ()),
             trait_ids=self.trait_ids,
+            alert_url=self.alert_url,
+            alert_command=self.alert_command,
         )
 
 

@@ -12,7 +12,6 @@ from typer import Argument, Exit, Option
 from seedscope.cli.jobs import conclude
 from seedscope.cli.options import Out, OutputOptions, Overwrite, Quiet
 from seedscope.core.errors import UsageError
-from seedscope.core.messages import Alerts
 from seedscope.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -68,16 +67,12 @@ def _live_count(quiet: bool) -> Iterator[Callable[["VideoProgress"], None] | Non
     from rich.text import Text
 
     console = Console(stderr=True)
-    shown_s, alerts = time.monotonic(), Alerts()
+    shown_s = time.monotonic()
 
     def show(step: "VideoProgress") -> None:
-        nonlocal shown_s, alerts
-        # The figures in an alert change all the time, and the terminal should not fill with them.
-        now = step.summary.get("alerts")
-        if isinstance(now, Alerts) and now.columns != alerts.columns:
-            if now:
-                console.print(Text(f"{step.frame.time_s:.1f} s: {now}"), soft_wrap=True)
-            alerts = now
+        nonlocal shown_s
+        for alert in step.alerts:
+            console.print(Text(alert.news), soft_wrap=True)
         if time.monotonic() - shown_s < (0.2 if console.is_terminal else 10):
             return
         shown_s = time.monotonic()

@@ -31,10 +31,3 @@ class Message(str):
         message = super().__new__(cls, text)
         message.cause = Cause(cause)
         return message
-
-
-class Alerts(str):
-    """The `alerts` cell. Its figures change as a video runs, but not its `columns`."""
-
-    columns: frozenset[str] = frozenset()
-    """Those whose limits are broken, or could not be checked."""

@@ -1,6 +1,6 @@
 """The options that say what a run writes, as against what it measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -31,6 +31,10 @@ class Outputs:
     """Columns to summarise by. Without any: the sample, and the sheet's treatment and variety."""
     trait_ids: Path | None = None
     """A table that maps our columns to a breeding database's variables."""
+    alert_url: str | None = field(default=None, repr=False)
+    """For a video or a watched folder: gets a POST of JSON when an alert starts or ends."""
+    alert_command: str | None = field(default=None, repr=False)
+    """Likewise, a program and its arguments. It is run without a shell, and reads that JSON."""
 
     def __post_init__(self) -> None:
         """Take plain strings too, so that a misspelt name is an error."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 import contextlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -70,6 +70,8 @@ class ResultsFolder:
         self._photos: dict[str, tuple[PhotoRow, Rows]] = {}
         """Those photos as they pool, and as they stand in images.csv when taken alone."""
         self._revised = False
+        self.logs: dict[str, Callable[[], Table]] = {}
+        """By title, what gives the tables that follow the run as a whole, such as its alerts."""
         self._files, self._store = Files(folder), RecordStore(folder / STATE)
         self.earlier = self._earlier_run()
         self._tables: dict[str, MirroredTable] = {}
@@ -138,6 +140,14 @@ class ResultsFolder:
         self._append(record := self._store.load(name))
         return record
 
+    def photo_row(self, name: str) -> PhotoRow:
+        """Of a photo that is in the tables."""
+        return self._photos[name][0]
+
+    def save_logs(self) -> None:
+        for title in self.logs.keys() - self._tables.keys():
+            self._save_table(title, self.logs[title]())
+
     def relocate(self, name: str, source: dict[str, Any]) -> None:
         """Note that a stored photo's file has been moved or copied."""
         self._begin()
@@ -172,6 +182,7 @@ class ResultsFolder:
         unmatched = self.samples.unmatched(self.written) if self.samples else []
         self.facts["notes"] = [*(notes or []), *unmatched]
         self.facts["tables"] = {}
+        self.save_logs()
         self._save_facts()
         run = PooledRun(self.folder, self.facts, self._pooler, photos)
         sections = run_sections(run, self.outputs.by)

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 _WIDTH, _HEIGHT, _ROW = 440, 240, 24
 _TOP, _RIGHT, _BOTTOM, _LEFT, _LEFT_OF_NAMES = 12, 18, 42, 54, 130
 _ACCENT = "#3a9168"
+_ALERT = 'fill="#d9412e" fill-opacity=".3"'
 
 
 def histogram(values: ArrayLike, x_label: str, y_label: str = "Seeds") -> Markup:
@@ -84,12 +85,19 @@ def scatter(
     *,
     joined: bool = False,
     diagonal: bool = False,
+    spans: Sequence[tuple[float, float, str]] = (),
 ) -> Markup:
-    """Dots, or with `joined` a line, thinned to 1000 points. `diagonal` draws y = x."""
+    """Dots, or with `joined` a line, thinned to 1000 points. `diagonal` draws y = x.
+
+    `spans` are stretches of x to mark, each with its start, its end and what happened.
+    """
     points = np.stack([np.asarray(x, float), np.asarray(y, float)], axis=1)
     points = points[np.isfinite(points).all(axis=1)]
     chart = _Chart(points if diagonal else points[:, 0], x_label)
     chart.y_axis(points if diagonal else points[:, 1], y_label)
+    for start, end, tip in spans:
+        width = max(chart.x(end) - chart.x(start), 2)
+        chart.box(chart.x(start), _TOP, width, chart.bottom - _TOP, tip, _ALERT)
     places = [(chart.x(across), chart.y(up)) for across, up in _thinned(points, 1000)]
     if diagonal:
         chart.line([(chart.left, chart.bottom), (_WIDTH - _RIGHT, _TOP)], "currentColor", 0.4)
@@ -177,10 +185,13 @@ class _Chart:
         dots = "".join(f'<circle cx="{a:.1f}" cy="{b:.1f}" r="2.5"/>' for a, b in places)
         self.parts.append(f'<g fill="{_ACCENT}" opacity=".55">{dots}</g>')
 
-    def box(self, x: float, y: float, width: float, height: float, tip: str) -> None:
+    def box(
+        self, x: float, y: float, width: float, height: float, tip: str, paint: str = ""
+    ) -> None:
+        paint = paint or f'fill="{_ACCENT}"'
         self.parts.append(
             f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" rx="1.5" '
-            f'fill="{_ACCENT}"><title>{escape(tip)}</title></rect>'
+            f"{paint}><title>{escape(tip)}</title></rect>"
         )
 
     def svg(self) -> Markup:

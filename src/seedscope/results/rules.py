@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from seedscope.core.errors import UsageError
-from seedscope.core.messages import Alerts
 from seedscope.core.result import Summary, Table
 from seedscope.io.tables import fold
 
@@ -44,7 +43,15 @@ class Limit:
             [holds[cell] != self.forbidden if cell else empty for cell in values], float
         )
 
+    def excess(self, value: float | str) -> float:
+        """How far a value lies outside the range. A word or an empty cell has no distance."""
+        if isinstance(value, str) or math.isnan(value):
+            return 0
+        return max(self.low - value, value - self.high)
+
     def complaint(self, value: float | str) -> str:
+        if value == "" or value != value:
+            return f"{self.column} has no value, so its limit was not checked."
         if isinstance(value, str):
             return f"{self.column} is {value}."
         side, end = ("under", self.low) if value < self.low else ("over", self.high)
@@ -60,6 +67,8 @@ class Rules:
     seed_grades: _Grades
     sample_grades: _Grades
     alerts: tuple[Limit, ...]
+    window_grains: int | None = None
+    """How many of the latest grains an alert in time looks at, if the file says."""
 
     @property
     def seed_grade_names(self) -> list[str]:
@@ -80,16 +89,8 @@ class Rules:
             column: np.array([value], object if isinstance(value, str) else float)
             for column, value in summary.items()
         }
-        alerts, columns = [], set()
-        for limit in self.alerts:
-            [kept] = self._check(limit, row)
-            if kept != 1:
-                columns.add(limit.column)
-            if np.isnan(kept):
-                alerts.append(f"{limit.column} has no value, so its limit was not checked.")
-            elif not kept:
-                alerts.append(limit.complaint(summary[limit.column]))
-        judged: Summary = {"alerts": _alerts(" ".join(alerts), columns)}
+        broken = [limit for limit in self.alerts if self._check(limit, row) != 1]
+        judged: Summary = {"alerts": " ".join(b.complaint(summary[b.column]) for b in broken)}
         if not self.sample_grades:
             return judged
         if grade := self._grade(self.sample_grades, row)[0]:
@@ -119,16 +120,7 @@ class Rules:
 
 def without_grade(judged: Summary, reason: str) -> Summary:
     """A sample's verdict with an empty grade, and an alert that says why."""
-    alerts = judged["alerts"]
-    assert isinstance(alerts, Alerts)
-    text = f"{alerts} No grade: {reason}.".strip()
-    return {"grade": "", "alerts": _alerts(text, {*alerts.columns, "grade"})}
-
-
-def _alerts(text: str, columns: set[str]) -> Alerts:
-    cell = Alerts(text)
-    cell.columns = frozenset(columns)
-    return cell
+    return {"grade": "", "alerts": f"{judged['alerts']} No grade: {reason}.".strip()}
 
 
 def load_rules(path: Path) -> Rules:
@@ -136,19 +128,30 @@ def load_rules(path: Path) -> Rules:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path.name} is over the {MAX_BYTES // 1000} kB limit for rules.")
         parts = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if unknown := parts.keys() - {"seed", "sample", "alerts"}:
-            raise ValueError(f"'{min(unknown)}' is not [[seed]], [[sample]] or [alerts]")
+        if unknown := parts.keys() - {"seed", "sample", "alerts", "window"}:
+            raise ValueError(f"'{min(unknown)}' is not [[seed]], [[sample]], [alerts] or [window]")
+        window = _window(parts.pop("window", None))
         if not any(parts.values()):
             raise ValueError("it holds no [[seed]], [[sample]] or [alerts]")
         if not isinstance(alerts := parts.get("alerts", {}), dict):
             raise ValueError("write [alerts] once, in single brackets")
-        return Rules(path.name, _grades(parts, "seed"), _grades(parts, "sample"), _limits(alerts))
+        seed_grades, sample_grades = _grades(parts, "seed"), _grades(parts, "sample")
+        return Rules(path.name, seed_grades, sample_grades, _limits(alerts), window)
     except OSError as error:
         raise UsageError(f"Cannot read {path.name}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from error
     except (ValueError, OverflowError, RecursionError) as error:
         raise UsageError(f"{path.name} is not a valid rules file: {error}.") from error
+
+
+def _window(entry: Any) -> int | None:
+    match entry:
+        case None:
+            return None
+        case {"grains": int(grains), **rest} if not rest and 10 <= grains <= 10_000:
+            return grains
+    raise ValueError("[window] holds only a number from 10 to 10000, such as grains = 200")
 
 
 def _grades(parts: Mapping[str, Any], part: str) -> _Grades:

@@ -19,6 +19,7 @@ from seedscope.results.pooling.caveats import GROUPS
 from seedscope.results.pooling.run import PooledRun
 from seedscope.results.pooling.samples import SampleResult
 from seedscope.results.section import Section
+from seedscope.results.time_line import alert_sections
 from seedscope.results.wording import listed, once_each
 
 METHODS = "Methods"
@@ -47,7 +48,7 @@ def run_sections(run: PooledRun, by: Sequence[str]) -> list[Section]:
         )
     traits = _size_traits(run)
     seeds = _whole_seeds(run, traits)
-    found = [_samples(run, seeds, traits), *run.job.hooks.sections(run)]
+    found = [_samples(run, seeds, traits), *alert_sections(run), *run.job.hooks.sections(run)]
     if seeds:
         found.append(_sizes(run, seeds, traits))
     groupings = _groupings(run, by)

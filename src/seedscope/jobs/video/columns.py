@@ -2,6 +2,7 @@
 
 from seedscope.core.columns import Column, Pool, Unit
 from seedscope.jobs.grade import columns as grade
+from seedscope.results import alerts
 
 _SEEDS_PER_S = Column(
     "seeds_per_s",
@@ -36,4 +37,5 @@ COLUMNS = {
     "seeds": (*grade.COLUMNS["seeds"], *SEEDS),
     "images": (*grade.COLUMNS["images"], *IMAGES),
     "rate": RATE,
+    "alerts": alerts.COLUMNS,
 }

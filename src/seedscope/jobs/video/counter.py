@@ -19,6 +19,7 @@ from seedscope.jobs.video.frame_result import FrameResult
 from seedscope.jobs.video.measurements import TrackMeasurements
 from seedscope.jobs.video.summary import RunningSummary
 from seedscope.jobs.video.tracking import FrameTracker, TrackedFrame
+from seedscope.results.alerts import Alert
 
 _MAX_UNCONFIRMED_SHARE = 0.25
 _MAX_HELD_SEEDS = 2000
@@ -101,7 +102,17 @@ class VideoCounter:
         waiting = len(self._measurements.closed)
         if self._calibration.lacks_scale and waiting < _MAX_HELD_SEEDS:
             return None
+        if not (waiting or self._measurements.waiting):
+            self._summary.alerts.idle(self._last_s)
         return self._rows() if waiting >= self._summary.least_rows else None
+
+    def take_alerts(self) -> list[Alert]:
+        """Those that the rows taken since the last call started or ended. Each has its `news`."""
+        return self._summary.alerts.take()
+
+    def alert_log(self) -> Table:
+        """The table of the alerts so far."""
+        return self._summary.alerts.monitor.table()
 
     def summary(self) -> Summary:
         """The lot so far, from the rows that were taken: class counts, grade and alerts."""
@@ -112,6 +123,8 @@ class VideoCounter:
         self.end_tracks()
         tables = {"seeds": self._rows(), "rate": self._summary.rate(self.duration_s)}
         summary = self.summary() | {"frames": self._frames, "duration_s": self.duration_s}
+        if self._summary.alerts.monitor:
+            tables["alerts"] = self.alert_log()
         return Result(
             summary,
             tables,

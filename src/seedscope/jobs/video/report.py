@@ -7,6 +7,7 @@ import numpy as np
 from seedscope.results import plots
 from seedscope.results.pooling.run import PooledRun
 from seedscope.results.section import Section
+from seedscope.results.time_line import video_spans
 
 _FIGURES = {
     "seeds_per_s": "Seeds a second",
@@ -30,10 +31,16 @@ def sections(run: PooledRun) -> list[Section]:
         if not len(own["image"]):
             continue
         times_s, total = (np.append(0, own[column]) for column in ("end_s", "total"))
+        spans = video_spans(run, name, float(times_s[-1]))
         charts = [
-            plots.scatter(times_s, total, "Time, s", "Seeds counted", joined=True),
+            plots.scatter(times_s, total, "Time, s", "Seeds counted", joined=True, spans=spans),
             plots.scatter(
-                own["end_s"], own["seeds_per_s"], "Time, s", "Seeds a second", joined=True
+                own["end_s"],
+                own["seeds_per_s"],
+                "Time, s",
+                "Seeds a second",
+                joined=True,
+                spans=spans,
             ),
         ]
         by_class = {

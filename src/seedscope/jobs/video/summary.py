@@ -17,13 +17,14 @@ from seedscope.jobs.grade import IMPURITY, LABELS, rates
 from seedscope.jobs.grade import analysis as grade
 from seedscope.jobs.seeds import analysis as loose
 from seedscope.jobs.video import JOB
+from seedscope.jobs.video.alerts import VideoAlerts
 from seedscope.jobs.video.rows import SeedRows, rows_of
 from seedscope.jobs.video.seed import TrackedSeed
 from seedscope.jobs.video.totals import Moments, Rate
 from seedscope.measure.traits import SUMMARISED, summarise
 from seedscope.measure.weighing import thousand_seed_weight
 from seedscope.results.rules import load_rules
-from seedscope.results.verdicts import grade_seeds, grade_totals, judge_sample
+from seedscope.results.verdicts import grade_seeds, grade_shares, grade_totals, judge_sample
 
 _REFERENCE_ROWS = 200
 """Grading compares a piece with the grains round it: in a video, with these that went before."""
@@ -55,6 +56,7 @@ class RunningSummary:
         self._grades: Counter[str] = Counter()
         self.totals: dict[str, float] = defaultdict(float)
         """As in `Result.totals`."""
+        self.alerts = VideoAlerts(settings)
         self._earlier = rows_of([], None)
         self._facts: Summary = {}
         self._grade_messages: tuple[str, ...] = ()
@@ -86,7 +88,21 @@ class RunningSummary:
         self._classes.update(table.get("class", table["label"])[counted])
         self._add_up(_totals(table, rows.outlines.visible))
         self._rate.add(table["counted_s"], table["label"])
+        for part in self.alerts.moments(table["counted_s"]):
+            own = {column: cells[part] for column, cells in table.items()}
+            self._add_step(own, rows.outlines.visible[part], counted[part], setup)
         return table
+
+    def _add_step(
+        self, table: Table, visible: np.ndarray, counted: np.ndarray, setup: Found
+    ) -> None:
+        """Move the alerts' window on by the seeds of one moment."""
+        row, totals = summarise(table, setup, counted), _totals(table, visible)
+        if self._settings.grading:
+            row |= rates.rates(totals)
+        if self._rules and self._rules.seed_grades:
+            row |= grade_shares(self._rules, Counter(table["grade"]))
+        self.alerts.add(row, totals, float(table["counted_s"].max()))
 
     def summary(self, setup: Found, duration_s: float) -> Summary:
         summary = summarise(rows_of([], None).table, setup)
@@ -98,6 +114,7 @@ class RunningSummary:
         summary |= thousand_seed_weight(self.totals, self._settings)
         if self._rules:
             summary = judge_sample(self._rules, summary, self._grades, self._settings)
+            summary["alerts"] = " ".join([str(summary["alerts"]), *self.alerts.sentences]).strip()
         return summary
 
     def rate(self, duration_s: float) -> Table:

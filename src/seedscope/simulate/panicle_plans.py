@@ -67,6 +67,12 @@ class Plan:
     axis: np.ndarray
     """From the neck to the furthest tip."""
     branch_lengths: np.ndarray
+    """(B,) of the primary branches, from the neck up. The last one ends the rachis."""
+    branch_nodes: np.ndarray
+    """(B,) how far along the rachis each begins."""
+    grain_branch: np.ndarray
+    """(N,) each grain's primary branch."""
+    secondary_lengths: np.ndarray
     grain_width: float = 1.0
 
     @property
@@ -89,6 +95,8 @@ class Plan:
             ],
             axis=self.axis * turn + shift,
             branch_lengths=self.branch_lengths * zoom,
+            branch_nodes=self.branch_nodes * zoom,
+            secondary_lengths=self.secondary_lengths * zoom,
             grain_width=self.grain_width * zoom,
         )
 
@@ -125,7 +133,7 @@ def plan_panicle(rng: np.random.Generator, habit: Habit) -> Plan:
         if plant.spread and number < count - 1:
             course = course[:1]
         axes.append(np.concatenate([rachis[:node], plant.add_branch(rachis[node], course + turn)]))
-    return plant.plan(max(axes, key=lambda axis: np.abs(np.diff(axis)).sum()))
+    return plant.plan(max(axes, key=lambda axis: np.abs(np.diff(axis)).sum()), nodes)
 
 
 def plan_branch(rng: np.random.Generator) -> Plan:
@@ -133,7 +141,7 @@ def plan_branch(rng: np.random.Generator) -> Plan:
     habit = replace(HABITS[rng.choice(["spread", "loose"])], secondaries=(0, 3.5))
     plant = _Plant(rng, habit)
     heading = np.linspace(0, rng.normal(0, 0.35), rng.integers(22, 46))
-    return plant.plan(plant.add_branch(0, heading))
+    return plant.plan(plant.add_branch(0, heading), np.zeros(1))
 
 
 def _walk(start: complex, heading: np.ndarray) -> np.ndarray:
@@ -160,6 +168,7 @@ class _Plant:
         self.grains: list[tuple[np.ndarray, ...]] = []
         self.rows: list[tuple[Stalk, np.ndarray]] = []
         self.branch_lengths: list[float] = []
+        self.secondary_lengths: list[float] = []
 
     def by_vigour(self, span: Range) -> float:
         """A strong plant is longer and has more branches of both orders."""
@@ -210,7 +219,9 @@ class _Plant:
             turn += side * (rng.uniform(0.3, 0.7) if self.spread else rng.uniform(0, self.flare))
             course = heading[fork : fork + len(along)] + turn
             twig = _walk(path[fork], course)
-            self._add_row(twig, course, stalk - 0.5, layer + rng.normal(0, 0.4), self.thickness)
+            twig_layer = layer + rng.normal(0, 0.4)
+            end = self._add_row(twig, course, stalk - 0.5, twig_layer, self.thickness)
+            self.secondary_lengths.append(len(course) + abs(end - twig[-1]))
         self.branch_lengths.append(steps + abs(tip - path[-1]))
         return np.append(path, tip)
 
@@ -240,7 +251,7 @@ class _Plant:
         self.rows.append((Stalk(path[:-1], width, layer), root))
         return complex(base[0] + span[0])
 
-    def plan(self, axis: np.ndarray) -> Plan:
+    def plan(self, axis: np.ndarray, nodes: np.ndarray) -> Plan:
         base, span, layer, branch = map(np.concatenate, zip(*self.grains, strict=True))
         # Each primary branch's last grain stays put, so that its length stays exact.
         base = base + _make_room(
@@ -252,7 +263,8 @@ class _Plant:
             detours = np.stack([base[first : first + len(root)], stalk.path[root]], axis=1).ravel()
             stalks.append(replace(stalk, path=np.insert(stalk.path, root.repeat(2) + 1, detours)))
             first += len(root)
-        return Plan(base, span, layer, stalks, axis, np.array(self.branch_lengths))
+        primary, secondary = np.array(self.branch_lengths), np.array(self.secondary_lengths)
+        return Plan(base, span, layer, stalks, axis, primary, nodes, branch, secondary)
 
 
 def _make_room(centre: np.ndarray, span: np.ndarray, give: np.ndarray) -> np.ndarray:

@@ -100,6 +100,13 @@ def test_a_neck_and_tip_that_a_person_placed_are_kept(shoot, from_truth):
     assert result.summary["panicle_length_px"] == pytest.approx(40 * 12, rel=0.02)
 
 
+def test_a_neck_that_lies_off_the_panicle_is_not_used(shoot, from_truth):
+    photo = shoot("loose")
+    result = from_truth(photo, necks=((5.0, 5.0),))
+    assert abs(point(result, "neck") - photo.plans[0].axis[0]) < 12
+    assert "off the panicle" in result.row["message"]
+
+
 def test_millimetres_follow_a_scale_that_differs_across_and_down(shoot, from_truth):
     photo = shoot("loose", angle=0.8)
     steps = np.diff(photo.plans[0].axis)

@@ -64,15 +64,28 @@ def test_yellowness_has_its_reference_values():
     assert yellowness(colours) == pytest.approx([0, 44.0, 70.3, 88.5, 110.5], abs=0.06)
 
 
-def test_each_cut_off_begins_a_stage():
-    stages = [stage(value, [50, 75, 100]) for value in (49.9, 50, 75, 100.1, np.nan)]
-    assert stages == ["milk", "dough", "full", "over-ripe", ""]
+@pytest.mark.parametrize(
+    ("green_percent", "stages"),
+    [
+        (95, ["milk"] * 4),
+        (70, ["milk", "dough", "dough", "dough"]),
+        (48, ["dough"] * 4),
+        (18, ["dough", "dough", "full", "full"]),
+        (11, ["full"] * 4),
+        (0, ["full", "full", "full", "over-ripe"]),
+        (np.nan, [""] * 4),
+    ],
+)
+def test_yellowness_chooses_only_among_stages_that_the_green_share_allows(green_percent, stages):
+    assert [stage(value, green_percent, [50, 75, 100]) for value in (49.9, 50, 75, 100)] == stages
 
 
 def test_a_green_panicle_is_less_yellow_than_a_ripe_one(shoot, from_truth):
     green, ripe = (from_truth(shoot("loose", look=Look(r, 0.03))).summary for r in (0.05, 0.75))
     assert green["yellowness"] + 20 < ripe["yellowness"]
     assert green["green_percent"] > 90 > 10 > ripe["green_percent"]
+    assert green["maturity"] == "milk"
+    assert ripe["maturity"] in ("full", "over-ripe")
 
 
 def test_a_grey_reference_undoes_a_colour_cast(shoot, from_truth):
@@ -92,11 +105,25 @@ def test_a_point_that_is_no_grey_reference_is_refused(shoot, from_truth, point, 
 
 @pytest.mark.parametrize(
     ("tint", "ground", "cause"),
-    [(1.6, "cloth", "overexposed"), (0.2, "paper", "against the light")],
+    [
+        ((2.2,) * 3, "cloth", "overexposed"),
+        ((0.2,) * 3, "paper", "against the light"),
+        ((0.1,) * 3, "cloth", "too dark"),
+        ((0.56, 0.64, 1.07), "cloth", "no colour"),
+    ],
 )
-def test_colour_that_cannot_be_trusted_gets_a_warning(shoot, from_truth, tint, ground, cause):
-    result = from_truth(shoot("branch", ground=ground, look=Look(tint=(tint,) * 3)))
+def test_colour_that_cannot_be_read_gives_no_stage(shoot, from_truth, tint, ground, cause):
+    result = from_truth(shoot("branch", ground=ground, look=Look(0.5, 0.01, tint=tint)))
     assert cause in result.row["message"]
+    assert result.summary["maturity"] == ""
+    assert np.isnan([result.summary["yellowness"], result.summary["green_percent"]]).all()
+    assert result.totals["n_green_percent"] == 0
+
+
+def test_partly_overexposed_grains_keep_their_stage_with_a_warning(shoot, from_truth):
+    result = from_truth(shoot("branch", look=Look(tint=(1.25,) * 3)))
+    assert "overexposed" in result.row["message"]
+    assert result.summary["maturity"] == "full"
 
 
 def test_a_few_doubtful_grains_beside_a_panicle_are_not_a_second_one(shoot, from_truth):

@@ -162,6 +162,9 @@ def test_moving_a_panicles_tip_and_neck_changes_its_length(lab, finds, read_csv)
     axis = max((mark["points"] for mark in result["marks"]), key=len)
     lengths = [result["photo"]["summary"]["panicle_length_mm"]]
     for action, share in (("tip", 0.75), ("neck", 0.25)):
+        assert (
+            "off the panicle" in lab.correct(photo, action, points=[[3, 3]], status=422)["detail"]
+        )
         moved = lab.correct(photo, action, points=[axis[int(share * len(axis))]])
         lengths.append(moved["photo"]["summary"]["panicle_length_mm"])
     assert np.divide(lengths, lengths[0]) == pytest.approx([1, 0.75, 0.5], abs=0.1)

@@ -19,10 +19,10 @@ from seedscope.jobs.panicles.curves import arc_length
 from seedscope.jobs.panicles.density import DENSITIES, packing
 from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
 from seedscope.jobs.panicles.maturity import (
-    colour_warnings,
     grey_balance,
     is_back_lit,
     is_green,
+    judge_colour,
     stage,
     yellowness,
 )
@@ -33,6 +33,7 @@ from seedscope.measure.traits import seed_table, summarise
 
 _MIN_SCORE_TO_MEASURE = 0.6
 _MIN_BACK_LIT_SCORE = 0.4  # With no edge between neighbours, a lower score is a guess.
+_ON_PLANT = 2.5  # In grain widths: how far from it a person may place a neck or tip.
 _NO_PANICLE = Message(
     "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
     "with it. For loose grains, use the seeds job.",
@@ -70,13 +71,19 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         number[plant.rows] = index
     found = replace(found, outlines=found.outlines[number > 0])
     found = label_found(photo, found, settings)
-    seeds = _grain_table(photo, found, number[number > 0])
+    coloured, colour_doubt = judge_colour(photo.pixels, found.outlines)
+    seeds = _grain_table(photo, found, number[number > 0], coloured)
     summary = summarise(seeds, found) | {"panicles": len(plants)}
     if not plants:
         return Result(summary, {"seeds": seeds}, found.outlines, tuple(messages), found.marks)
 
     rows, branches, doubts, marks = [], [], [], list(found.marks)
-    necks, tips = (_placed(points, plants) for points in (found.necks, found.tips))
+    necks, stray_necks = _placed(found.necks, plants)
+    tips, stray_tips = _placed(found.tips, plants)
+    if stray_necks or stray_tips:
+        doubts.append(
+            "A neck or tip that was placed by hand lies off the panicle, and is not used."
+        )
     for index, plant in enumerate(plants, 1):
         trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
         own = np.flatnonzero(seeds["panicle"] == index)
@@ -105,7 +112,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if settings.classes and all(np.isnan(float(row["seed_setting_percent"])) for row in rows):
         doubts.append("No grain is labelled 'filled' or 'empty', so there is no seed-setting rate.")
     messages += map(Message, doubts)
-    messages += [Message(t, Cause.PICTURE) for t in colour_warnings(photo.pixels, found.outlines)]
+    if colour_doubt:
+        messages.append(Message(colour_doubt, Cause.PICTURE))
     tables = {"seeds": seeds, "panicles": table_of(rows)}
     if branches:
         tables["branches"] = table_of(branches)
@@ -113,23 +121,29 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     return Result(summary, tables, found.outlines, tuple(messages), tuple(marks), totals=totals)
 
 
-def _grain_table(photo: Photo, found: Found, panicle: np.ndarray) -> Table:
+def _grain_table(photo: Photo, found: Found, panicle: np.ndarray, coloured: bool) -> Table:
     seeds = seed_table(photo, found)
     set_flag(seeds, Flag.UNSURE, seeds["score"] < _MIN_SCORE_TO_MEASURE)
+    srgb = np.stack([seeds["red"], seeds["green"], seeds["blue"]], axis=1)
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
-        "yellowness": yellowness(np.stack([seeds["red"], seeds["green"], seeds["blue"]], axis=1)),
+        "yellowness": yellowness(srgb) if coloured else np.full(len(panicle), np.nan),
     }
 
 
-def _placed(points: tuple[tuple[float, float], ...], plants: list[Plant]) -> dict[int, np.ndarray]:
-    """The points that a person placed, by the number of the nearest plant. The last one wins."""
-    placed = {}
+def _placed(
+    points: tuple[tuple[float, float], ...], plants: list[Plant]
+) -> tuple[dict[int, np.ndarray], int]:
+    """A person's last point on each plant, by its number, and how many points lie on none."""
+    placed, strays = {}, 0
     for point in np.array(points):
         gaps = [np.hypot(*(plant.centres_px(plant.body) - point).T).min() for plant in plants]
-        placed[int(np.argmin(gaps)) + 1] = point
-    return placed
+        if min(gaps) <= _ON_PLANT * plants[0].grain_width_px:
+            placed[int(np.argmin(gaps)) + 1] = point
+        else:
+            strays += 1
+    return placed, strays
 
 
 def _lengths(name: str, path: np.ndarray, scale: Scale | None) -> Summary:
@@ -168,12 +182,13 @@ def _grain_traits(grains: Table, profile: Profile) -> Summary:
     used = measurable(grains)
     coloured = np.isfinite(grains["yellowness"])
     mean_yellowness = _mean(grains["yellowness"][coloured])
+    green_percent = 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured])
     return {
         "grains_measured": int(used.sum()),
         **{f"grain_{size}": _mean(grains[size][used]) for size in GRAIN_SIZES},
         "yellowness": mean_yellowness,
-        "green_percent": 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured]),
-        "maturity": stage(mean_yellowness, profile.maturity_cut_offs),
+        "green_percent": green_percent,
+        "maturity": stage(mean_yellowness, green_percent, profile.maturity_cut_offs),
         "seed_setting_percent": 100 * _mean(pooling.filled(grains["label"])),
     }
 

@@ -47,7 +47,8 @@ PANICLES = (
     _per_grain("green_percent", "The share of grains whose CIELAB hue is over 98°", Unit.PERCENT),
     _text(
         "maturity",
-        "`milk` under a yellowness of 50, `dough` to 75, `full` to 100, `over-ripe` above",
+        "`milk`, `dough`, `full` or `over-ripe`, by the share of green grains. Like that share "
+        "and yellowness, it is empty where colour cannot be read",
         pool=Pool.DERIVED,
     ),
     Column(

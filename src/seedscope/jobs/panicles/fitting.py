@@ -60,14 +60,14 @@ def refit_totals(
 
 
 def refit_maturity(
-    profile: Profile, yellowness: np.ndarray, stages: np.ndarray
+    profile: Profile, yellowness: np.ndarray, green_percent: np.ndarray, stages: np.ndarray
 ) -> tuple[Profile, FitError]:
     """Refit the cut-offs to judged stages, as indices into STAGES. The error is the share wrong."""
     old, count = profile.maturity_cut_offs, len(stages)
 
     def wrong_percent(cut_offs: list[list[float]]) -> float:
-        rows = zip(yellowness, cut_offs, stages, strict=True)
-        return 100 * sum(stage(value, cuts) != STAGES[true] for value, cuts, true in rows) / count
+        rows = zip(yellowness, green_percent, cut_offs, stages, strict=True)
+        return 100 * sum(stage(*read) != STAGES[true] for *read, true in rows) / count
 
     before = wrong_percent([old] * count)
     if count < MIN_PANICLES:

@@ -54,7 +54,8 @@ def fit_profile(
     if "maturity" in table.columns:
         stages, colour = _stages(table), measured["yellowness"]
         if (used := (rows >= 0) & (stages >= 0) & np.isfinite(colour)).any():
-            profile, fit_error = refit_maturity(profile, colour[used], stages[used])
+            green = measured["green_percent"][used]
+            profile, fit_error = refit_maturity(profile, colour[used], green, stages[used])
             fit_errors.append(fit_error)
 
     if all(fit_error.panicles < MIN_PANICLES for fit_error in fit_errors):

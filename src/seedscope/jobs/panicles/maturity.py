@@ -8,11 +8,16 @@ from numpy.typing import ArrayLike
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.outlines import Outlines
 from seedscope.core.srgb import ColourCorrection, to_linear
-from seedscope.measure.colour import inner_pixels, to_xyz
+from seedscope.measure.colour import inner_pixels, to_lab, to_xyz
 
 STAGES = ("milk", "dough", "full", "over-ripe")
+_GREEN_PERCENT = np.array([(60, 100), (15, 80), (0, 20), (0, 5)])
+"""The least and the most green grains of each stage. Rice is ripe once 80 to 85% have turned."""
 _GREEN_HUE = 98  # In CIELAB degrees. Ripe husks lie between 75 and 95.
-_MAX_CLIPPED_SHARE = 0.15
+_DOUBTFUL_CLIPPED_SHARE = 0.15
+_MAX_CLIPPED_SHARE = 0.5
+_DARKEST = 30  # Of 255, in a grain's brightest channel. Below it, hue is mostly noise.
+_LEAST_CHROMA = 5  # In CIELAB. Even bleached husks have three times as much.
 _SILHOUETTE = 0.12  # Grains with less than this share of the ground's light are lit from behind.
 
 
@@ -32,11 +37,21 @@ def is_green(lab_a: np.ndarray, lab_b: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(lab_b, lab_a)) > _GREEN_HUE
 
 
-def stage(mean_yellowness: float, cut_offs: ArrayLike) -> str:
-    """The maturity stage, or "" without a colour."""
-    if np.isnan(mean_yellowness):
+def stage(mean_yellowness: float, green_percent: float, cut_offs: ArrayLike) -> str:
+    """The maturity stage, or "" without a colour.
+
+    The share of green grains decides. Where it allows two stages, yellowness chooses.
+
+    >>> [stage(85, green, [50, 75, 100]) for green in (90, 48, 10)]
+    ['milk', 'dough', 'full']
+    """
+    if np.isnan(mean_yellowness + green_percent):
         return ""
-    return STAGES[int(np.searchsorted(np.asarray(cut_offs), mean_yellowness, side="right"))]
+    least, most = _GREEN_PERCENT.T
+    percent = np.clip(green_percent, 0, 100)
+    allowed = np.flatnonzero((least <= percent) & (percent <= most))
+    by_yellowness = np.searchsorted(np.asarray(cut_offs), mean_yellowness, side="right")
+    return STAGES[np.clip(by_yellowness, allowed[0], allowed[-1])]
 
 
 def grey_balance(pixels: np.ndarray, point: tuple[float, ...]) -> ColourCorrection:
@@ -66,17 +81,26 @@ def is_back_lit(pixels: np.ndarray, grains: Outlines) -> bool:
     return bool(np.median(to_linear(inside).mean(axis=2)) < _SILHOUETTE * ground)
 
 
-def colour_warnings(pixels: np.ndarray, grains: Outlines) -> list[str]:
-    """Reasons to doubt the grains' colour in this photo."""
+def judge_colour(pixels: np.ndarray, grains: Outlines) -> tuple[bool, str]:
+    """Whether the grains' colour can be read in this photo, and any reason to doubt it."""
+    if not len(grains):
+        return False, ""
+    lost = "so yellowness and maturity are left empty"
     if is_back_lit(pixels, grains):
-        return [
-            "The grains are dark against the light, so yellowness and maturity are unreliable, "
-            "and grains that overlap are harder to count. Light them from above."
-        ]
-    clipped = float((inner_pixels(pixels, grains).max(axis=2) >= 254).mean())
-    if clipped > _MAX_CLIPPED_SHARE:
-        return [
-            f"{clipped:.0%} of the grains' surface is overexposed, so yellowness and maturity are "
-            "unreliable. Lower the exposure."
-        ]
-    return []
+        return False, (
+            f"The grains are dark against the light, {lost}, and grains that overlap are harder "
+            "to count. Light them from above."
+        )
+    inside = inner_pixels(pixels, grains)
+    brightest = inside.max(axis=2)
+    if (clipped := float((brightest >= 254).mean())) > _DOUBTFUL_CLIPPED_SHARE:
+        readable = clipped <= _MAX_CLIPPED_SHARE
+        effect = "so yellowness and maturity are unreliable" if readable else lost
+        return readable, (
+            f"{clipped:.0%} of the grains' surface is overexposed, {effect}. Lower the exposure."
+        )
+    if np.median(brightest) < _DARKEST:
+        return False, f"The grains are too dark to show their colour, {lost}. Add light."
+    if np.median(np.hypot(*to_lab(inside.mean(axis=1))[:, 1:].T)) < _LEAST_CHROMA:
+        return False, f"The grains show no colour, {lost}. Photograph them in colour."
+    return True, ""

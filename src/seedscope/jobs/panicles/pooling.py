@@ -38,7 +38,8 @@ def recount(tables: Mapping[str, Table]) -> dict[str, float]:
 
 def derive(figures: Summary, totals: Totals, settings: Settings) -> Estimates:
     cut_offs = load_profile(settings.profile).maturity_cut_offs
-    return Estimates({"maturity": stage(float(figures.get("yellowness", np.nan)), cut_offs)})
+    yellow, green = (float(figures.get(name, np.nan)) for name in ("yellowness", "green_percent"))
+    return Estimates({"maturity": stage(yellow, green, cut_offs)})
 
 
 def _moments(name: str, cells: np.ndarray) -> dict[str, float]:

@@ -49,10 +49,12 @@ def sections(run: PooledRun) -> list[Section]:
     )
     stages = Counter(table["maturity"])
     grains = run.table("seeds", ["yellowness"], _GRAINS_PLOTTED)
+    if not np.isfinite(grains["yellowness"]).any():
+        return [overview]
     ripeness = Section(
         "Maturity",
-        "White balance and overexposure move yellowness. Compare photos taken in the same light, "
-        "and read the share of green grains beside it.",
+        "The stage follows the share of green grains. White balance and overexposure move both "
+        "that and yellowness, so compare photos taken in the same light.",
         plots=[
             plots.histogram(grains["yellowness"], "Yellowness", "Grains"),
             plots.bars({stage: stages[stage] for stage in STAGES}, "Panicles"),

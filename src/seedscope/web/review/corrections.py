@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -38,12 +39,19 @@ def make(photo: Photo, author: User, gesture: gestures.Gesture) -> Result:
         corrections.append(correction)
         return [partial(_save, correction)]
 
-    def check(result: Result) -> None:
+    def check_added(result: Result) -> None:
         added = Outlines.certain(correction.edit["polygons"])
         if NOTHING in PlaceIndex(result.outlines).exact(places_of(added)):
             raise SeedscopeError("That lies outside the region, or off the panicle.")
 
-    return analysis.revise(photo, change, check if gesture.action == "add" else None)
+    def check_landmark(result: Result) -> None:
+        """The job marks each point that it uses."""
+        dots = (mark.points[0] for mark in result.marks if len(mark.points) == 1)
+        if all(math.dist(dot, gesture.points[0]) > 0.5 for dot in dots):
+            raise SeedscopeError(f"That lies off the panicle. Put the {gesture.action} on it.")
+
+    checks = {"add": check_added, "neck": check_landmark, "tip": check_landmark}
+    return analysis.revise(photo, change, checks.get(gesture.action))
 
 
 def set_undone(photo: Photo, id: int, user: User, undone: bool) -> Result:

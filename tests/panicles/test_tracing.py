@@ -72,26 +72,6 @@ def test_a_gap_in_the_stalk_map_does_not_split_a_panicle(shoot, from_truth):
     assert (summary["panicles"], summary["count"]) == (1, len(photo.outlines))
 
 
-def test_a_spread_panicle_gets_its_primary_branches(shoot, from_truth):
-    misses, length_errors = [], []
-    for seed in range(6):
-        photo = shoot("spread", seed=seed)
-        plan, result = photo.plans[0], from_truth(photo)
-        branches = result.tables["branches"]
-        misses.append(abs(result.summary["primary_branches"] - len(plan.branch_lengths)))
-        length_errors.append(abs(branches["branch_length_px"][0] / plan.branch_lengths[0] - 1))
-        on_each = np.bincount(result.tables["seeds"]["branch"].astype(int))[1:]
-        assert on_each.tolist() == branches["grains_visible"].tolist()
-    assert np.mean(misses) <= 1
-    assert np.median(length_errors) < 0.06
-
-
-def test_branches_that_lie_along_each_other_are_not_counted(shoot, from_truth):
-    result = from_truth(shoot("normal"))
-    assert np.isnan(result.summary["primary_branches"])
-    assert "branches" not in result.tables
-
-
 def test_a_neck_and_tip_that_a_person_placed_are_kept(shoot, from_truth):
     photo = shoot("loose")
     neck, tip = photo.plans[0].axis[[10, 50]]

@@ -126,7 +126,8 @@ def _draw_mark(picture: np.ndarray, mark: Mark, scale: float, size: float) -> No
     points = np.asarray(mark.points, float).reshape(-1, 2) * scale
     width = round(3 * size)
     if len(points) == 1:
-        draw_lines(picture, [points[[0, 0]]], False, _MARK, 5 * width)
+        colour, dot = (_MINOR_MARK, 3 * width) if mark.minor else (_MARK, 5 * width)
+        draw_lines(picture, [points[[0, 0]]], False, colour, dot)
     elif mark.minor:
         draw_lines(picture, [points], mark.closed, _MINOR_MARK, max(width // 2, 1))
     else:

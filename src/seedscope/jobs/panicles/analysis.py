@@ -14,8 +14,9 @@ from seedscope.core.result import Found, Mark, Result, Summary, Table, table_of
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.panicles import pooling
+from seedscope.jobs.panicles.architecture import describe_branching
 from seedscope.jobs.panicles.columns import GRAIN_SIZES
-from seedscope.jobs.panicles.curves import arc_length
+from seedscope.jobs.panicles.curves import length_cells
 from seedscope.jobs.panicles.density import DENSITIES, packing
 from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
 from seedscope.jobs.panicles.maturity import (
@@ -77,7 +78,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if not plants:
         return Result(summary, {"seeds": seeds}, found.outlines, tuple(messages), found.marks)
 
-    rows, branches, doubts, marks = [], [], [], list(found.marks)
+    rows, doubts, marks = [], [], list(found.marks)
+    parts: dict[str, list[Summary]] = {"nodes": [], "branches": [], "secondary_branches": []}
     necks, stray_necks = _placed(found.necks, plants)
     tips, stray_tips = _placed(found.tips, plants)
     if stray_necks or stray_tips:
@@ -88,18 +90,18 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
         own = np.flatnonzero(seeds["panicle"] == index)
         grains = {name: column[own] for name, column in seeds.items()}
-        rows.append(
-            {"panicle": index}
-            | _panicle_traits(plant, trace, found.scale, profile)
-            | _grain_traits(grains, profile)
-        )
-        for order, branch in enumerate(trace.branches, 1):
-            seeds["branch"][own[branch.grains]] = order
-            lengths = _lengths("branch_length", branch.path, found.scale)
-            branches.append(
-                {"panicle": index, "branch": order, **lengths, "grains_visible": len(branch.grains)}
-            )
-        marks += _marks(trace, f" {index}" * (len(plants) > 1))
+        traits = _panicle_traits(plant, trace, found.scale, profile)
+        # Unless a panicle is spread or loose, most branches lie on others.
+        apart = trace.branching and (trace.branching.spread or traits["density"] == DENSITIES[0])
+        branching = trace.branching if apart else None
+        built = describe_branching(plant, branching, trace.axis[0], found.scale)
+        rows.append({"panicle": index} | traits | _grain_traits(grains, profile) | built.cells)
+        seeds["branch"][own], seeds["secondary"][own] = built.branch, built.secondary
+        for name, added in zip(
+            parts, (built.nodes, built.branches, built.secondaries), strict=True
+        ):
+            parts[name] += [{"panicle": index} | row for row in added]
+        marks += [*_marks(trace, f" {index}" * (len(plants) > 1)), *built.marks]
         if has_flag(grains, Flag.CUT).any() or _leaves_frame(trace, plant, photo):
             doubts.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
         elif plant.two_stems and not trace.detached and index not in necks:
@@ -115,8 +117,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     if colour_doubt:
         messages.append(Message(colour_doubt, Cause.PICTURE))
     tables = {"seeds": seeds, "panicles": table_of(rows)}
-    if branches:
-        tables["branches"] = table_of(branches)
+    tables |= {name: table_of(part) for name, part in parts.items() if part}
     totals = pooling.recount(tables)
     return Result(summary, tables, found.outlines, tuple(messages), tuple(marks), totals=totals)
 
@@ -128,6 +129,7 @@ def _grain_table(photo: Photo, found: Found, panicle: np.ndarray, coloured: bool
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
+        "secondary": np.full(len(panicle), np.nan),
         "yellowness": yellowness(srgb) if coloured else np.full(len(panicle), np.nan),
     }
 
@@ -146,13 +148,6 @@ def _placed(
     return placed, strays
 
 
-def _lengths(name: str, path: np.ndarray, scale: Scale | None) -> Summary:
-    return {
-        f"{name}_px": arc_length(path),
-        f"{name}_mm": arc_length(scale.to_mm(path)) if scale else np.nan,
-    }
-
-
 def _panicle_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
     if trace.detached:
         density, line = DENSITIES[0], profile.lines[BRANCH]
@@ -163,14 +158,13 @@ def _panicle_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Pr
     (neck_x, neck_y), (tip_x, tip_y) = trace.axis[[0, -1]].tolist()
     return {
         "part": BRANCH if trace.detached else "panicle",
-        **_lengths("panicle_length", trace.axis, scale),
+        **length_cells("panicle_length", trace.axis, scale),
         "grains_visible": len(plant.rows),
         "grains_estimated": total,
         "grains_estimated_low": low,
         "grains_estimated_high": high,
         "estimate_basis": line.basis,
         "density": density,
-        "primary_branches": len(trace.branches) or np.nan,
         "neck_x_px": neck_x,
         "neck_y_px": neck_y,
         "tip_x_px": tip_x,
@@ -210,7 +204,6 @@ def _leaves_frame(trace: Trace, plant: Plant, photo: Photo) -> bool:
 
 def _marks(trace: Trace, suffix: str) -> list[Mark]:
     return [
-        *(Mark(branch.path, minor=True) for branch in trace.branches[:-1]),
         Mark(trace.axis),
         Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix),
         Mark(trace.axis[-1:], "tip" + suffix),

@@ -1,4 +1,4 @@
-"""The primary branches of a spread panicle, from the paths to its grains."""
+"""A panicle's rachis, and its primary and secondary branches."""
 
 from __future__ import annotations
 
@@ -6,16 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from seedscope.jobs.panicles.curves import arc_length, directions, smooth
+from seedscope.jobs.panicles.curves import directions, nearest
+from seedscope.jobs.panicles.plant import Plant
+from seedscope.jobs.panicles.shoots import Shoot, grow_tree
 
-# Distances of a path from the rachis, in grain widths.
-_ON_RACHIS = 0.6
-_PARTED = 1.3
-_CLEAR = 2.5  # From here on, it is a branch.
-_SPREAD_RADIANS = 0.5  # The branches of a panicle that was spread by hand stand off by more.
+# These three are shares of a typical primary branch's length, chosen on simulated panicles.
+_LONG = 0.65  # A secondary branch is seldom longer.
+_MIDDLING = 0.58  # From here on, the number of its grains decides.
+_UNSPREAD = 0.45  # Where secondary branches lie flat, only a primary one stands off this far.
+_SECONDARY_GRAINS = 5  # A secondary branch seldom bears more.
+_SHARED_BASE = 7.0  # In grain widths: how far two spread primary branches may lie together.
+_STAND_OFF = 1.2  # In grain widths: a secondary branch's tip lies further from its stalk.
+_SPREAD_RADIANS = 0.45  # The branches of a panicle that was spread by hand stand off by more.
+_OWN_GRAINS = 9  # A primary branch bears some 5 to 8 grains besides those on secondary ones.
+_FEWEST_PRIMARIES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,90 +29,143 @@ class Branch:
     path: np.ndarray
     """(K, 2) pixels from its node to its furthest tip."""
     grains: np.ndarray
-    """Rows among the plant's grains."""
+    """Rows among the plant's grains, those of its secondary branches included."""
+    secondaries: tuple[Branch, ...] = ()
+    """From its base up."""
 
 
-def find_branches(route: np.ndarray, paths: list[np.ndarray], width_px: float) -> list[Branch]:
-    """Group each grain's path by where it leaves the `route` to the panicle's tip.
+@dataclass(frozen=True, eq=False)
+class Branching:
+    rachis: np.ndarray
+    """(K, 2) pixels from the cut end to the last node."""
+    primaries: list[Branch]
+    """From the neck up. The last one continues the rachis."""
+    spread: bool
+    """If not, the branches lie together at their bases, and only their number can be told."""
 
-    The end of that route is the last branch. Branches that lie along each other cannot be told
-    apart, so a panicle that is not spread out gets none.
-    """
-    rachis = smooth(route, width_px)
-    on_branches, nodes, exits, offshoots = [], [], [], []
-    for grain, (path, (distances, nearest_rows)) in enumerate(
-        zip(paths, _distances_from(rachis, paths), strict=True)
-    ):
-        distances /= width_px
-        if distances[-1] > _CLEAR:
-            clear = int((distances > _CLEAR).argmax())
-            start = np.flatnonzero(distances[:clear] < _ON_RACHIS).max(initial=0)
-            on_branches.append(grain)
-            nodes.append(nearest_rows[start])
-            exits.append(path[clear])
-            offshoots.append(np.vstack([rachis[nodes[-1]], path[start + 1 :]]))
-    if len(on_branches) < len(paths) / 2:
+    @property
+    def shows_secondaries(self) -> bool:
+        """Secondary branches that lie flat on the primary ones leave those too many grains."""
+        own = [len(p.grains) - sum(len(s.grains) for s in p.secondaries) for p in self.primaries]
+        return self.spread and bool(np.median(own) <= _OWN_GRAINS)
+
+
+def find_branching(plant: Plant, route: np.ndarray, paths: list[np.ndarray]) -> Branching | None:
+    """The branches among the `paths` to the grains. `route` leads to the furthest of them."""
+    axis = grow_tree(plant, route, paths)
+    if len(axis.children) < _FEWEST_PRIMARIES - 1:
+        return None
+    typical_px = _typical_length_px(axis)
+    if (onward := _rachis_end(axis, typical_px)) is not axis:
+        axis = grow_tree(plant, onward.route, paths)
+    long = [shoot for shoot in axis.children if shoot.length_px > _LONG * typical_px]
+    spread = bool(long) and _median_angle(axis, long) > _SPREAD_RADIANS
+    twigs = sum(len(twig.all_grains()) > 1 for shoot in long for twig in shoot.children)
+    if spread and twigs > len(long) / 2:
+        shoots = list(_spread_primaries(axis, typical_px, plant.grain_width_px))
+    else:
+        fewest_grains = 4 if spread else 3  # More of a branch is in view where it was spread.
+        shoots = [
+            shoot
+            for shoot in _descendants(axis)
+            if shoot.length_px > _UNSPREAD * typical_px and len(shoot.all_grains()) >= fewest_grains
+        ]
+    if len(shoots) < _FEWEST_PRIMARIES - 1:
+        return None
+
+    shoots.sort(key=lambda shoot: nearest(axis.path, shoot.path[0]))
+    courses = [_from_rachis(axis, shoot) for shoot in shoots]
+    last_node = max(nearest(axis.path, course[0]) for course in courses)
+    primaries = _with_grains(plant, axis, shoots, [*courses, axis.path[last_node:]])
+    return Branching(axis.path[: last_node + 1], primaries, spread)
+
+
+def _typical_length_px(axis: Shoot) -> float:
+    """The length of the side shoot on which the median grain hangs."""
+    lengths = [shoot.length_px for shoot in axis.children]
+    grains = [len(shoot.all_grains()) for shoot in axis.children]
+    return float(np.median(np.repeat(lengths, grains)))
+
+
+def _descendants(shoot: Shoot) -> Iterator[Shoot]:
+    for child in shoot.children:
+        yield child
+        yield from _descendants(child)
+
+
+def _large_children(shoot: Shoot, typical_px: float) -> list[Shoot]:
+    """Those that are too long, and bear too many grains, to be secondary branches."""
+    return [
+        child
+        for child in shoot.children
+        if child.length_px > _LONG * typical_px and len(child.all_grains()) > 2 * _SECONDARY_GRAINS
+    ]
+
+
+def _rachis_end(axis: Shoot, typical_px: float) -> Shoot:
+    """The shoot that most branches leave on the way. The furthest tip may be a side branch's."""
+    large = _large_children(axis, typical_px)
+    forks = {axis: len(large)}
+    for passed, shoot in enumerate(large, 1):
+        forks[shoot] = passed + len(_large_children(shoot, typical_px))
+    return max(forks, key=forks.__getitem__)
+
+
+def _spread_primaries(axis: Shoot, typical_px: float, width_px: float) -> Iterator[Shoot]:
+    for shoot in axis.children:
+        share, grains = shoot.length_px / typical_px, len(shoot.all_grains())
+        # Near the tip, a short shoot is a secondary branch of the last primary one.
+        least = _MIDDLING if shoot.position_px > axis.length_px / 2 else _MIDDLING / 2
+        if share > _LONG or (share > least and grains > _SECONDARY_GRAINS):
+            yield shoot
+            for twin in _large_children(shoot, typical_px):
+                if twin.position_px < _SHARED_BASE * width_px:
+                    yield twin
+
+
+def _median_angle(axis: Shoot, shoots: list[Shoot]) -> float:
+    """In radians, between the axis and the chords of the shoots."""
+    nodes = [nearest(axis.path, shoot.path[0]) for shoot in shoots]
+    chords = np.array([shoot.path[-1] - shoot.path[0] for shoot in shoots])
+    cosines = (chords * directions(axis.path)[nodes]).sum(axis=1) / np.hypot(*chords.T)
+    return float(np.arccos(np.clip(np.median(cosines), -1, 1)))
+
+
+def _from_rachis(axis: Shoot, shoot: Shoot) -> np.ndarray:
+    """The shoot's path, with the base that it may share with a neighbour."""
+    for parent in axis.children:
+        if shoot in parent.children:
+            return np.vstack([parent.path[: nearest(parent.path, shoot.path[0])], shoot.path])
+    return shoot.path
+
+
+def _with_grains(
+    plant: Plant, axis: Shoot, shoots: list[Shoot], courses: list[np.ndarray]
+) -> list[Branch]:
+    """The primary branches along the `courses`: those of the `shoots`, and the axis's end."""
+    near = [KDTree(course) for course in courses]
+    # What hangs on the rachis itself goes to the nearest branch.
+    owner = np.argmin([tree.query(plant.grains.ellipses.centre)[0] for tree in near], axis=0)
+    secondaries: list[list[Branch]] = [[] for _ in courses]
+
+    def claim(shoot: Shoot, number: int) -> list[int]:
+        """Give the shoot to a primary branch. Returns its grains that are on no secondary one."""
+        number = shoots.index(shoot) if shoot in shoots else number
+        grains = shoot.grains + [row for child in shoot.children for row in claim(child, number)]
+        owner[grains] = number
+        if shoot in shoots:
+            return []
+        stands_off = near[number].query(shoot.path[-1])[0] > _STAND_OFF * plant.grain_width_px
+        if len(grains) < 2 or not stands_off:
+            return grains
+        secondaries[number].append(Branch(shoot.path, np.array(grains)))
         return []
 
-    # A secondary branch may part from its primary one before either is clear of the rachis.
-    forward = directions(rachis)[nodes]
-    outward = np.array(exits) - rachis[nodes]
-    side = forward[:, 0] * outward[:, 1] > forward[:, 1] * outward[:, 0]
-    together = (side[:, None] == side) & (_pairwise_distances(rachis[nodes]) < 1.5 * width_px)
-    together |= _pairwise_distances(np.array(exits)) < width_px
-    count, group = connected_components(together)
-    found = []
-    for members in (np.flatnonzero(group == number) for number in range(count)):
-        furthest = max(members, key=lambda member: arc_length(offshoots[member]))
-        branch = Branch(smooth(offshoots[furthest], width_px), np.array(on_branches)[members])
-        found.append((nodes[furthest], branch))
-    typical = np.median(np.array([arc_length(branch.path) for _, branch in found])[group])
-
-    # What is short and near the tip is a secondary branch of the last primary one.
-    primary = [
-        (node, branch)
-        for node, branch in sorted(found, key=lambda entry: entry[0])
-        if len(branch.grains) >= 2
-        and arc_length(branch.path) > typical * (0.6 if node > len(rachis) * 0.55 else 0.3)
+    for shoot in axis.children:
+        claim(shoot, int(np.argmin([tree.query(shoot.path[0])[0] for tree in near])))
+    for course, own in zip(courses, secondaries, strict=True):
+        own.sort(key=lambda branch: nearest(course, branch.path[0]))
+    return [
+        Branch(course, np.flatnonzero(owner == number), tuple(secondaries[number]))
+        for number, course in enumerate(courses)
     ]
-    ahead = directions(rachis)
-    chords = [(branch.path[-1] - branch.path[0], ahead[node]) for node, branch in primary]
-    cosines = [chord @ ahead / np.hypot(*chord) for chord, ahead in chords]
-    if len(primary) < 3 or np.median(cosines) > np.cos(_SPREAD_RADIANS):
-        return []
-    last = Branch(rachis[primary[-1][0] :], np.zeros(0, int))
-    return _with_remaining_grains([*(branch for _, branch in primary), last], paths)
-
-
-def first_parting(route: np.ndarray, paths: list[np.ndarray], width_px: float) -> np.ndarray:
-    """The lowest point of the route from which the way to some grain stands off."""
-    rows = [
-        nearest_rows[distances > _PARTED * width_px][:1]
-        for distances, nearest_rows in _distances_from(route, paths)
-    ]
-    return route[np.concatenate(rows).min(initial=len(route) - 1)]
-
-
-def _distances_from(
-    rachis: np.ndarray, paths: list[np.ndarray]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each path, its points' distances from the rachis, and the nearest rows of that."""
-    # Paths share most of their cells.
-    cells, rows = np.unique(np.concatenate(paths) @ [1, 1j], return_inverse=True)
-    distances, nearest_rows = KDTree(rachis).query(np.column_stack([cells.real, cells.imag]))
-    for own in np.split(rows, np.cumsum([len(path) for path in paths[:-1]])):
-        yield distances[own], nearest_rows[own]
-
-
-def _with_remaining_grains(branches: list[Branch], paths: list[np.ndarray]) -> list[Branch]:
-    """Give every grain that is on no branch yet to the nearest one."""
-    tips = np.array([path[-1] for path in paths])
-    gaps = [KDTree(branch.path).query(tips)[0] for branch in branches]
-    owner = np.argmin(gaps, axis=0)
-    for number, branch in enumerate(branches):
-        owner[branch.grains] = number
-    return [Branch(b.path, np.flatnonzero(owner == number)) for number, b in enumerate(branches)]
-
-
-def _pairwise_distances(points: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(points[:, None] - points, axis=2)

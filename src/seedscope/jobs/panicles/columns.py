@@ -7,12 +7,15 @@ from seedscope.core.columns import Column, Pool, Unit
 from seedscope.jobs.seeds import analysis as seeds
 
 _text, _sum = partial(Column, unit=Unit.TEXT), partial(Column, pool=Pool.SUM)
+_mean, _mean_sizes = partial(Column, pool=Pool.MEAN), partial(Column.sizes, pool=Pool.MEAN)
 _per_grain = partial(Column, pool=Pool.MEAN, over="grains_visible")
 _GRAIN_SIZE = "Their means. Grains on edge look narrow, so width reads lower than when threshed"
 _INTERVAL = "Its 90% interval, which holds for panicles like those that the line was fitted on"
 
 _NUMBER = Column("panicle", "The panicle's number in its photo, from left to right")
 _BRANCH = Column("branch", "The primary branch's number, from the neck up")
+_SECONDARY = Column("secondary", "The secondary branch's number, from its primary one's base up")
+_NODE = Column("node", "The node's number, from the neck up")
 _VISIBLE = _sum("grains_visible", "Grains with a tenth or more in view")
 _YELLOWNESS = _per_grain("yellowness", "The yellowness index; for a panicle, its grains' mean")
 
@@ -30,11 +33,6 @@ PANICLES = (
     *(_sum(f"grains_estimated_{end}", _INTERVAL) for end in ("low", "high")),
     _text("estimate_basis", "What that line was fitted on: `simulation` or `hand counts`"),
     _text("density", "`loose`, `normal` or `dense`, as the panicle lies in the photo"),
-    Column(
-        "primary_branches",
-        "Their number, the end of the rachis included. Empty unless the panicle is spread",
-        pool=Pool.MEAN,
-    ),
     *(
         Column(f"{place}_px", "The ends of the measured path", Unit.PX)
         for place in ("neck_x", "neck_y", "tip_x", "tip_y")
@@ -57,16 +55,51 @@ PANICLES = (
         Unit.PERCENT,
         Pool.RATIO,
     ),
+    _text(
+        "branching",
+        "`spread`; `unspread` if only the branches' ends lie apart; empty if they cannot be told",
+    ),
+    _mean("primary_branches", "Their number, the end of the rachis included"),
+    _mean("secondary_branches", "Their number. Empty unless they too are spread"),
+    _mean("nodes", "Places on the rachis at which primary branches leave it"),
+    *_mean_sizes("rachis_length", "From the neck to the last node"),
+    *_mean_sizes("internode_length", "The mean distance from one node to the next"),
+    *_mean_sizes("branch_length", "The mean over the primary branches"),
+    *_mean_sizes("secondary_length", "The mean over the secondary branches"),
+)
+NODES = (
+    _NUMBER,
+    _NODE,
+    *(Column(f"{axis}_px", "Its place in the photo", Unit.PX) for axis in "xy"),
+    *Column.sizes("from_neck", "Its distance along the rachis"),
+    *_mean_sizes("internode_length", "Its distance from the node below. Empty for the first"),
+    _sum("primary_branches", "Those that begin at it. The last node also has the rachis's end"),
 )
 BRANCHES = (
     _NUMBER,
     _BRANCH,
-    *Column.sizes("branch_length", "From its node to its furthest grain's tip", pool=Pool.MEAN),
-    _VISIBLE,
+    *_mean_sizes("branch_length", "From its node to its furthest grain's tip"),
+    _sum("grains_visible", "Its grains, those on its secondary branches included"),
+    _NODE,
+    _sum("secondary_branches", "Those that it bears"),
+)
+SECONDARY_BRANCHES = (
+    _NUMBER,
+    _BRANCH,
+    _SECONDARY,
+    *Column.sizes("from_node", "How far along its primary branch it begins"),
+    *_mean_sizes("secondary_length", "From there to its furthest grain's tip"),
+    _sum("grains_visible", "Its grains, of which it has two or more"),
 )
 GRAIN_SIZES = ("length_px", "length_mm", "width_px", "width_mm", "aspect_ratio")
+_LENGTHS = ("panicle", "rachis", "internode", "branch", "secondary")
 PER_PANICLE = {
-    **{name: name for name in ("panicle_length_px", "panicle_length_mm", "primary_branches")},
+    **{
+        f"{name}_length_{unit}": f"{name}_length_{unit}"
+        for name in _LENGTHS
+        for unit in ("px", "mm")
+    },
+    **{name: name for name in ("primary_branches", "secondary_branches", "nodes")},
     **{f"mean_{name}": name for name in ("grains_visible", "grains_estimated")},
 }
 """A sample's means over its panicles, with the column of panicles.csv that each is the mean of."""
@@ -84,12 +117,14 @@ SAMPLES = (
 )
 COLUMNS = {
     "samples": SAMPLES,
-    "seeds": (*seeds.COLUMNS["seeds"], _NUMBER, _BRANCH, _YELLOWNESS),
+    "seeds": (*seeds.COLUMNS["seeds"], _NUMBER, _BRANCH, _SECONDARY, _YELLOWNESS),
     "images": (
         *seeds.COLUMNS["images"],
         _sum("panicles", "How many panicles and branches the photo holds"),
         *(replace(column, sparse=True) for column in PANICLES),
     ),
     "panicles": PANICLES,
+    "nodes": NODES,
     "branches": BRANCHES,
+    "secondary_branches": SECONDARY_BRANCHES,
 }

@@ -5,6 +5,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from seedscope.calibrate.scale import Scale
+from seedscope.core.result import Summary
+
 
 def distances_along(path: np.ndarray) -> np.ndarray:
     """(K,) arc length from the first point to each.
@@ -42,3 +45,11 @@ def directions(path: np.ndarray) -> np.ndarray:
 
 def nearest(path: np.ndarray, point: np.ndarray) -> int:
     return int(np.hypot(*(path - point).T).argmin())
+
+
+def length_cells(name: str, path: np.ndarray | None, scale: Scale | None) -> Summary:
+    """The cells `name`_px and `name`_mm, which are empty without a path."""
+    return {
+        f"{name}_px": np.nan if path is None else arc_length(path),
+        f"{name}_mm": arc_length(scale.to_mm(path)) if scale and path is not None else np.nan,
+    }

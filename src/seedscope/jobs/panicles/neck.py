@@ -5,17 +5,31 @@ from __future__ import annotations
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.spatial import KDTree
 
 from seedscope.jobs.panicles.curves import directions, evenly, nearest, smooth
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.measure.sampling import sample
 
+_PARTED = 1.3  # In grain widths: this far from the stem, a path has left it.
 _ROWS = 10  # Cross-sections of the stem for each grain width of its length.
 _ACROSS = np.linspace(-1.8, 1.8, 73)  # Where each is sampled, in grain widths from the middle.
 _SWELLING = 0.13  # By this share a node is wider than the stem on both sides.
 _PALLOR = 0.09  # By this share it is less saturated.
 _FORK = 1.25  # This many times the stem's width is surely a fork.
 _PLAIN = 1.07  # Up to this, it is still the plain stem.
+
+
+def first_parting(route: np.ndarray, paths: list[np.ndarray], width_px: float) -> np.ndarray:
+    """The lowest point of the route from which the way to some grain stands off."""
+    # Paths share most of their cells.
+    cells, rows = np.unique(np.concatenate(paths) @ [1, 1j], return_inverse=True)
+    distances, nearest_rows = KDTree(route).query(np.column_stack([cells.real, cells.imag]))
+    partings = [
+        nearest_rows[own[distances[own] > _PARTED * width_px][:1]]
+        for own in np.split(rows, np.cumsum([len(path) for path in paths[:-1]]))
+    ]
+    return route[np.concatenate(partings).min(initial=len(route) - 1)]
 
 
 def find_neck(

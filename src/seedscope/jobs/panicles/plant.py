@@ -42,6 +42,11 @@ class Plant:
         """(K, 2) the centres of the cells in a mask."""
         return (np.argwhere(mask)[:, ::-1] + 0.5) * self.cell_px + self.origin_px
 
+    def cells(self, points_px: np.ndarray) -> np.ndarray:
+        """(K, 2) the column and row of the cell that is nearest to each point."""
+        last = np.subtract(self.body.shape[::-1], 1)
+        return np.clip((points_px - self.origin_px) / self.cell_px, 0, last).astype(np.int32)
+
     def lookup(self, mask: np.ndarray, points_px: np.ndarray) -> np.ndarray:
         """Whether each of (..., 2) points lies in a mask."""
         x, y = np.moveaxis((points_px - self.origin_px) / self.cell_px + 1, -1, 0)

@@ -25,8 +25,9 @@ def recount(tables: Mapping[str, Table]) -> dict[str, float]:
         return {}
     seeds, totals = tables["seeds"], dict[str, float]()
     for name, trait in PER_PANICLE.items():
-        cells = panicles[trait][panicles["part"] != BRANCH]  # A detached branch is no panicle.
-        totals |= _moments(name, cells)
+        if trait in panicles:  # The first release's tables have fewer.
+            # A detached branch is no panicle.
+            totals |= _moments(name, panicles[trait][panicles["part"] != BRANCH])
     for size in GRAIN_SIZES:
         totals |= _moments(f"grain_{size}", seeds[size][measurable(seeds)])
     totals |= _moments("yellowness", seeds["yellowness"])

@@ -1,4 +1,4 @@
-"""A plant's path from neck to tip, and the primary branches that leave it."""
+"""A plant's path from neck to tip, and the branches that leave it."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.jobs.panicles.branches import Branch, find_branches, first_parting
+from seedscope.jobs.panicles.branches import Branching, find_branching
 from seedscope.jobs.panicles.curves import arc_length, nearest, smooth
-from seedscope.jobs.panicles.neck import find_neck
+from seedscope.jobs.panicles.neck import find_neck, first_parting
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.jobs.panicles.routes import Routes
 from seedscope.measure.shape import longest_chords
@@ -23,8 +23,8 @@ class Trace:
     axis: np.ndarray
     """(K, 2) pixels from the neck to the tip. A detached branch starts at its cut end."""
     detached: bool
-    branches: list[Branch]
-    """From the neck up. Empty unless the panicle is spread out."""
+    branching: Branching | None
+    """None unless several primary branches stand apart."""
 
 
 def trace_plant(
@@ -41,19 +41,17 @@ def trace_plant(
     if tip is not None:
         tips = np.vstack([tips, tip])
     paths = [np.vstack([path, end]) for path, end in zip(routes.to(tips), tips, strict=True)]
-    if tip is None:
-        longest = sorted(paths, key=arc_length)[-12:]
-        route = max(longest, key=lambda path: arc_length(smooth(path, _SMOOTHING * width_px)))
-    else:
-        route = paths.pop()
+    longest = sorted(paths[: len(points)], key=arc_length)[-12:]
+    furthest = max(longest, key=lambda path: arc_length(smooth(path, _SMOOTHING * width_px)))
+    route = furthest if tip is None else paths.pop()
 
     detached = len(points) <= _BRANCH_GRAINS and arc_length(route) <= _BRANCH_LENGTH * width_px
-    branches = [] if detached else find_branches(route, paths, width_px)
+    branching = None if detached else find_branching(plant, furthest, paths)
     if neck is None and detached:
         neck = route[0]
     elif neck is None:
-        fork = branches[0].path[0] if branches else None
+        fork = branching.primaries[0].path[0] if branching and branching.spread else None
         neck = find_neck(pixels, plant, route, first_parting(route, paths, width_px), fork)
     above = route[min(nearest(route, neck) + 1, len(route) - 1) :]
     axis = smooth(np.vstack([neck, above]), _SMOOTHING * width_px)
-    return Trace(axis, detached, branches)
+    return Trace(axis, detached, branching)

@@ -46,7 +46,7 @@ def make(photo: Photo, author: User, gesture: gestures.Gesture) -> Result:
 
     def check_landmark(result: Result) -> None:
         """The job marks each point that it uses."""
-        dots = (mark.points[0] for mark in result.marks if len(mark.points) == 1)
+        dots = (mark.points[0] for mark in result.marks if len(mark.points) == 1 and mark.text)
         if all(math.dist(dot, gesture.points[0]) > 0.5 for dot in dots):
             raise SeedscopeError(f"That lies off the panicle. Put the {gesture.action} on it.")
 

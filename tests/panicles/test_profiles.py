@@ -9,10 +9,8 @@ from seedscope.core.result import Result
 from seedscope.core.settings import Settings
 from seedscope.jobs.panicles.fitting import fit_line
 from seedscope.jobs.panicles.profile import SHIPPED, load_profile
-from seedscope.results.breeding import observe
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import make_record
-from seedscope.results.saved import SavedRun
 
 VISIBLE = np.arange(60, 180, 10)
 
@@ -104,7 +102,7 @@ def test_an_existing_file_is_not_replaced(fit, tmp_path):
 def test_the_report_says_that_the_totals_rest_on_simulation(run):
     report = (run / "report.html").read_text("utf-8")
     assert "fitted on simulated panicles" in report
-    assert 'aria-label="Yellowness"' in report
+    assert 'aria-label="Grains by Yellowness"' in report
 
 
 @pytest.mark.parametrize("count", [6, 15, 60])
@@ -143,13 +141,15 @@ def test_a_second_fit_keeps_what_the_first_one_fitted(cli, run, fit, tmp_path):
     assert load_profile(lab).maturity_cut_offs[1] < 55
 
 
-def test_the_breeding_export_names_its_basis_and_leaves_out_branches(shoot, from_truth, tmp_path):
-    result, outputs = from_truth(shoot("loose", "branch")), Outputs(overlays=False)
+def test_the_breeding_export_names_its_basis_and_leaves_out_branches(
+    shoot, from_truth, read_csv, tmp_path
+):
+    result = from_truth(shoot("loose", "branch"))
+    outputs = Outputs(overlays=False, exports=("breedbase",))
     with ResultsFolder(tmp_path / "run", Settings(job="panicles"), outputs) as folder:
         folder.add(make_record("plot.jpg", None, result, outputs))
-        folder.finish()
-    run = SavedRun.open(tmp_path / "run")
-    observed = observe(run, None)
-    exported = observed.breedbase_sheet()["spikelets per panicle|CO_320:0001478"]
-    assert exported.tolist() == [result.tables["panicles"]["grains_estimated"][0]]
-    assert "fitted on simulated panicles" in observed.notes[-1]
+        run = folder.finish()
+    [row] = read_csv(tmp_path / "run" / "breedbase.csv")
+    exported = float(row["spikelets per panicle|CO_320:0001478"])
+    assert exported == result.tables["panicles"]["grains_estimated"][0]
+    assert any("fitted on simulated panicles" in note for note in run.notes)

@@ -121,7 +121,7 @@ def test_colour_that_cannot_be_read_gives_no_stage(shoot, from_truth, tint, grou
 
 
 def test_partly_overexposed_grains_keep_their_stage_with_a_warning(shoot, from_truth):
-    result = from_truth(shoot("branch", look=Look(0.65, 0.03, tint=(1.25,) * 3)))
+    result = from_truth(shoot("loose", look=Look(0.75, 0.03, tint=(1.35,) * 3)))
     assert "overexposed" in result.row["message"]
     assert result.summary["maturity"] == "full"
 

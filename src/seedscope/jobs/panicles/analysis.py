@@ -21,6 +21,8 @@ from seedscope.jobs.panicles.density import DENSITIES, packing
 from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
 from seedscope.jobs.panicles.maturity import (
     grey_balance,
+    hue_deg,
+    husk_colours,
     is_back_lit,
     is_green,
     judge_colour,
@@ -30,6 +32,7 @@ from seedscope.jobs.panicles.maturity import (
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
 from seedscope.jobs.panicles.tracing import Trace, trace_plant
+from seedscope.measure.colour import to_lab
 from seedscope.measure.traits import seed_table, summarise
 
 _MIN_SCORE_TO_MEASURE = 0.6
@@ -125,12 +128,15 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
 def _grain_table(photo: Photo, found: Found, panicle: np.ndarray, coloured: bool) -> Table:
     seeds = seed_table(photo, found)
     set_flag(seeds, Flag.UNSURE, seeds["score"] < _MIN_SCORE_TO_MEASURE)
-    srgb = np.stack([seeds["red"], seeds["green"], seeds["blue"]], axis=1)
+    srgb = husk_colours(photo.pixels, found.outlines, found.colour)
+    unread = np.isnan(srgb[:, 0]) | (not coloured)
+    srgb[unread] = 0
     return seeds | {
         "panicle": panicle,
         "branch": np.full(len(panicle), np.nan),
         "secondary": np.full(len(panicle), np.nan),
-        "yellowness": yellowness(srgb) if coloured else np.full(len(panicle), np.nan),
+        "yellowness": yellowness(srgb),
+        "husk_hue_deg": np.where(unread, np.nan, hue_deg(*to_lab(srgb)[:, 1:].T)),
     }
 
 
@@ -176,7 +182,7 @@ def _grain_traits(grains: Table, profile: Profile) -> Summary:
     used = measurable(grains)
     coloured = np.isfinite(grains["yellowness"])
     mean_yellowness = _mean(grains["yellowness"][coloured])
-    green_percent = 100 * _mean(is_green(grains["lab_a"], grains["lab_b"])[coloured])
+    green_percent = 100 * _mean(is_green(grains["husk_hue_deg"]))
     return {
         "grains_measured": int(used.sum()),
         **{f"grain_{size}": _mean(grains[size][used]) for size in GRAIN_SIZES},

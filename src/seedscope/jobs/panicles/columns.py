@@ -18,6 +18,7 @@ _SECONDARY = Column("secondary", "The secondary branch's number, from its primar
 _NODE = Column("node", "The node's number, from the neck up")
 _VISIBLE = _sum("grains_visible", "Grains with a tenth or more in view")
 _YELLOWNESS = _per_grain("yellowness", "The yellowness index; for a panicle, its grains' mean")
+_HUE = Column("husk_hue_deg", "The CIELAB hue of the part that is not overexposed", Unit.DEGREE)
 
 PANICLES = (
     _NUMBER,
@@ -117,7 +118,7 @@ SAMPLES = (
 )
 COLUMNS = {
     "samples": SAMPLES,
-    "seeds": (*seeds.COLUMNS["seeds"], _NUMBER, _BRANCH, _SECONDARY, _YELLOWNESS),
+    "seeds": (*seeds.COLUMNS["seeds"], _NUMBER, _BRANCH, _SECONDARY, _YELLOWNESS, _HUE),
     "images": (
         *seeds.COLUMNS["images"],
         _sum("panicles", "How many panicles and branches the photo holds"),

@@ -14,6 +14,7 @@ STAGES = ("milk", "dough", "full", "over-ripe")
 _GREEN_PERCENT = np.array([(60, 100), (15, 80), (0, 20), (0, 5)])
 """The least and the most green grains of each stage. Rice is ripe once 80 to 85% have turned."""
 _GREEN_HUE = 98  # In CIELAB degrees. Ripe husks lie between 75 and 95.
+_CLIPPED = 254
 _DOUBTFUL_CLIPPED_SHARE = 0.15
 _MAX_CLIPPED_SHARE = 0.5
 _DARKEST = 30  # Of 255, in a grain's brightest channel. Below it, hue is mostly noise.
@@ -33,8 +34,26 @@ def yellowness(srgb: ArrayLike) -> np.ndarray:
     return 100 * (0.72 * a + 1.79 * b) / lightness
 
 
-def is_green(lab_a: np.ndarray, lab_b: np.ndarray) -> np.ndarray:
-    return np.degrees(np.arctan2(lab_b, lab_a)) > _GREEN_HUE
+def husk_colours(
+    pixels: np.ndarray, grains: Outlines, correction: ColourCorrection | None
+) -> np.ndarray:
+    """(N, 3) mean sRGB of what is not overexposed, or NaN where too little is left.
+
+    Red clips first, which turns a golden grain towards green.
+    """
+    inside = inner_pixels(pixels, grains)
+    sound = inside.max(axis=2, keepdims=True) < _CLIPPED
+    mean = (inside * sound).sum(axis=1) / np.maximum(sound.sum(axis=1), 1)
+    return np.where(sound.mean(axis=1) < 0.1, np.nan, correction(mean) if correction else mean)
+
+
+def hue_deg(lab_a: np.ndarray, lab_b: np.ndarray) -> np.ndarray:
+    return np.degrees(np.arctan2(lab_b, lab_a))
+
+
+def is_green(hue: np.ndarray) -> np.ndarray:
+    """A mask over those of the hues that are known."""
+    return hue[np.isfinite(hue)] > _GREEN_HUE
 
 
 def stage(mean_yellowness: float, green_percent: float, cut_offs: ArrayLike) -> str:
@@ -93,9 +112,9 @@ def judge_colour(pixels: np.ndarray, grains: Outlines) -> tuple[bool, str]:
         )
     inside = inner_pixels(pixels, grains)
     brightest = inside.max(axis=2)
-    if (clipped := float((brightest >= 254).mean())) > _DOUBTFUL_CLIPPED_SHARE:
+    if (clipped := float((brightest >= _CLIPPED).mean())) > _DOUBTFUL_CLIPPED_SHARE:
         readable = clipped <= _MAX_CLIPPED_SHARE
-        effect = "so yellowness and maturity are unreliable" if readable else lost
+        effect = "so yellowness and maturity are less sure" if readable else lost
         return readable, (
             f"{clipped:.0%} of the grains' surface is overexposed, {effect}. Lower the exposure."
         )

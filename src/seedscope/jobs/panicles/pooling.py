@@ -12,7 +12,7 @@ from seedscope.core.flags import measurable
 from seedscope.core.result import Summary, Table, Totals
 from seedscope.core.settings import Settings
 from seedscope.jobs.panicles.columns import GRAIN_SIZES, PER_PANICLE
-from seedscope.jobs.panicles.maturity import is_green, stage
+from seedscope.jobs.panicles.maturity import hue_deg, is_green, stage
 from seedscope.jobs.panicles.profile import BRANCH, load_profile
 from seedscope.results.verdicts import grade_totals
 
@@ -31,8 +31,8 @@ def recount(tables: Mapping[str, Table]) -> dict[str, float]:
     for size in GRAIN_SIZES:
         totals |= _moments(f"grain_{size}", seeds[size][measurable(seeds)])
     totals |= _moments("yellowness", seeds["yellowness"])
-    green = is_green(seeds["lab_a"], seeds["lab_b"])[np.isfinite(seeds["yellowness"])]
-    totals |= _moments("green_percent", 100.0 * green)
+    hue = seeds.get("husk_hue_deg", hue_deg(seeds["lab_a"], seeds["lab_b"]))
+    totals |= _moments("green_percent", 100.0 * is_green(hue))
     totals |= _moments("seed_setting_percent", 100.0 * filled(seeds["label"]))
     return totals | {"grains_measured": int(measurable(seeds).sum())} | grade_totals(seeds)
 

@@ -168,12 +168,13 @@ def _quadrilaterals(segments: np.ndarray, aspect: float, min_length: float) -> n
 
     shown = share_covered(0.06, 0.94)
     # The lines of tiles, grids and stripes run on past the corners.
-    overshoot = (share_covered(-0.2, -0.04) + share_covered(1.04, 1.2)).mean(axis=1) / 2
+    before, beyond = share_covered(-0.2, -0.04), share_covered(1.04, 1.2)
+    overshoot = (before + beyond).mean(axis=1) / 2
     merit = (shown.mean(axis=1) - overshoot) * length[likely].sum(axis=1) ** 0.25
-    # Two sides of one thing and two of a table make a shape with two open corners.
-    ends = np.minimum(share_covered(0.06, 0.25), np.roll(share_covered(0.75, 0.94), 1, axis=1))
-    closed = (ends < 0.3).sum(axis=1) < 2
-    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2) & closed)
+    # Where the side of one thing points at the edge of a table, it stops short and that runs on.
+    stray = (share_covered(0.06, 0.25) < 0.3) & (np.roll(beyond, 1, axis=1) > 0.5)
+    stray |= (share_covered(0.75, 0.94) < 0.3) & (np.roll(before, -1, axis=1) > 0.5)
+    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2) & ~stray.any(axis=1))
     corners = (point[sides] + start * direction[sides])[good[np.argsort(-merit[good])]]
     corners = np.array([_long_side_first(quad) for quad in corners[:_MAX_CANDIDATES]], complex)
     return np.stack([corners.real, corners.imag], axis=-1)
@@ -211,7 +212,7 @@ def _edge_points(
     step = (end - start)[::-1] * (1, -1) * step_px / np.hypot(*(end - start))
     rays = middles[:, None] + np.arange(-_STEPS, _STEPS + 1)[:, None] * step
     colours = sample(pixels, rays[..., 0], rays[..., 1]).reshape(_RAYS, 3, -1, 3)
-    offset, clear = strongest_edges(colour_change(colours.mean(axis=1, dtype=np.float32)), 0.7)
+    offset, clear = strongest_edges(_without_shadow(colours.mean(axis=1, dtype=np.float32)), 0.7)
     along = np.arange(_RAYS)
     # The line that most rays agree on, of those through two rays half a side apart.
     slopes = (offset[_RAYS // 2 :] - offset[: _RAYS // 2]) / (_RAYS // 2)
@@ -227,3 +228,20 @@ def _edge_points(
     # Print and shadows shift whole stretches of an edge, so the rays count as only a few.
     error_px = max(3 * float(scatter) * step_px, 0.15)
     return (middles[1::3] + offset[:, None] * step)[agree], error_px
+
+
+def _without_shadow(colours: np.ndarray) -> np.ndarray:
+    """The change of colour along (rays, steps, 3) outward rays, less the far edge of a shadow.
+
+    A card's shadow is a narrow band of darkened ground, with the card's own edge just inside it.
+    """
+    change = colour_change(colours)
+    profile = np.median(change, axis=0)
+    rising = np.diff(profile) > 0
+    peaks = 1 + np.flatnonzero(rising[:-1] & ~rising[1:] & (profile[1:-1] > 0.25 * profile.max()))
+    if len(peaks) > 1:
+        between = (peaks[-2] + peaks[-1]) // 2
+        shade = np.median((colours[:, between] + 1) / (colours[:, -1] + 1), axis=0)
+        if 0.3 < shade.mean() < 0.95 and np.ptp(shade) < 0.1:
+            change[:, between + 1 :] = 0
+    return change

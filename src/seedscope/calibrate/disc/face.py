@@ -49,7 +49,9 @@ def manufactured(pixels: np.ndarray, rim: Rim) -> float:
     dyed = _ramp(chroma, 55, 70) if seed_hue else _ramp(chroma, 20, 35)
     printed = _ramp((difference > 0.45).mean(), 0.03, 0.08) * _ramp(unevenness, 0.08, 0.05)
     metal = max(_ramp(border, 0.04, 0.08), _ramp(chroma, 18, 10)) * _ramp(usual[0], 25, 40)
-    return max(flat, dyed, printed, metal * _ramp(relief, 0.012, 0.019))
+    # A wrinkled seed has relief too, but on a dome that is lit unevenly.
+    stamped = metal * _ramp(relief, 0.012, 0.019) * _ramp(unevenness, 0.16, 0.12)
+    return max(flat, dyed, printed, stamped)
 
 
 def shows_seeds(pixels: np.ndarray, rim: Rim, sample_seeds: Outlines) -> bool:

@@ -95,9 +95,10 @@ def candidate_rows(grey: np.ndarray) -> Iterator[tuple[np.ndarray, int, Station,
                 continue
             yield levels[finer], 2**finer, start, row
             # Short, thin ticks may show only in a wave of half or a third of their pitch.
-            coarser = min(finer + 1, len(levels) - 1)
-            shrink = 2 ** (coarser - finer)
             for multiple in (2, 3):
+                too_wide = int(multiple * abs(start.step) > 2 * _PITCHES_PX[1])
+                coarser = min(finer + too_wide, len(levels) - 1)
+                shrink = 2 ** (coarser - finer)
                 wider = settle(
                     levels[coarser], start.point / shrink, multiple * start.step / shrink
                 )

@@ -18,7 +18,7 @@ from seedscope.jobs import JOBS
 
 DOCS = Path(__file__).parents[1] / "docs"
 PART = re.compile(r"(<!-- (?:columns: (.+?)|reference) -->\n).*?(<!-- end -->)", re.DOTALL)
-INTERNAL = {"error", "given", "job", "totals", "to_shared_json"}
+INTERNAL = {"error", "given", "job", "totals", "strays", "to_shared_json"}
 INTERNAL |= {"track", "record", "detect_skipped_frame", "end_tracks"}
 """Members that the fronts use, but that users are not promised."""
 

@@ -149,7 +149,7 @@ def test_millimetres_pool_over_the_seeds_that_have_them_and_pixels_at_one_resolu
     assert (scales["mean_length_mm_low"], scales["mean_length_mm_high"]) == pytest.approx(
         interval, 1e-3
     )
-    assert "1 of 6 seeds, with a flag" in scales["left_out"]
+    assert "1 of 6 seeds" in scales["left_out"]
     assert (some["status"], some["count"], some["n_length_mm"]) == ("warning", 13, 4)
     assert some["n_aspect_ratio"] == 13
     assert "some1.jpg, with no scale" in some["left_out"]
@@ -167,6 +167,16 @@ def test_a_photo_with_an_odd_scale_is_warned_of_and_stays_out_of_the_sizes(tray,
     assert "odd.jpg, with an odd scale" in row["left_out"]
     assert saved.table("images")["status"].tolist() == ["ok"] * 3 + ["warning"]
     assert "2 times as long" in saved.table("images")["message"][3]
+
+
+def test_a_share_by_mass_is_as_unsure_as_the_few_objects_that_it_rests_on(tray, tmp_path):
+    photos = {"a.jpg": [(5, 2)] * 98 + [(8, 6, "", Kind.FOREIGN)] * 2}
+    [row] = tray.rows(tray.run(tmp_path / "out", photos, Settings(job="grade")))
+    count, mass = (
+        row[f"impurity_percent_{b}_low"] / row[f"impurity_percent_{b}"] for b in ("count", "mass")
+    )
+    assert row["impurity_percent_mass"] > 10
+    assert mass == pytest.approx(count, abs=0.03)
 
 
 def test_shares_by_mass_do_not_favour_the_photo_with_more_pixels(tray, tmp_path):

@@ -39,8 +39,8 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
     return settings
 
 
-def weigh_video(result: Result, settings: Settings, sheet: Path | None, name: str) -> Result:
-    """The result with the weight on its row of the sheet, which a code in any frame may name."""
+def weigh_by_sheet(result: Result, settings: Settings, sheet: Path | None, name: str) -> Result:
+    """The result with the weight on its row of the sheet, which its `sample` may name."""
     own = settings_for(settings, sheet, name, str(result.summary["sample"]))
     return replace(result, summary=result.summary | thousand_seed_weight(result.totals, own))
 

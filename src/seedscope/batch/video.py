@@ -14,7 +14,7 @@ import numpy as np
 from seedscope.batch.notify import Notifier
 from seedscope.batch.pipeline import VideoPipeline, VideoProgress, Writer
 from seedscope.batch.prefetch import stop_on_signal
-from seedscope.batch.task import settings_for, weigh_video
+from seedscope.batch.task import settings_for, weigh_by_sheet
 from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Result, Table
@@ -104,7 +104,7 @@ def run_video(
 
         try:
             result = pipeline.run(write, writers, progress, announce)
-            result = weigh_video(result, settings, outputs.samples, name)
+            result = weigh_by_sheet(result, settings, outputs.samples, name)
         except UsageError:
             raise
         except SeedscopeError as error:

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope.classify.confusion import LEAST_SEPARATION, Confusion
 from seedscope.core.columns import Column, Pool, Unit
-from seedscope.core.estimates import Estimates, wilson
+from seedscope.core.estimates import Estimates, effective_count, wilson
 from seedscope.core.kinds import UNKNOWN, kind_of
 from seedscope.core.messages import Message
 from seedscope.core.outlines import Kind
@@ -185,13 +185,16 @@ def _parts(classes: Classes, main: str, totals: Totals) -> dict[str, np.ndarray]
         [(down, up), (up, down), np.linalg.norm(classes.errors[:, inert], axis=1)]
     )
     objects, parts = classes.counts.sum() + totals.get("inert_count", np.nan), {}
+    by_basis = {}
     for basis, ending in zip(_BASES, ("", "_mass"), strict=True):
         seeds, pieces = (_amounts(totals, names, key + ending) for key in ("seeds", "pieces"))
         intact = (seeds - pieces) @ classes.origins
         foreign = totals.get(f"inert_{basis}", np.nan) + pieces.sum() + intact @ inert
         amounts = np.array([intact @ pure, intact @ (~pure & ~inert), foreign])
         shares = (amounts / (amounts.sum() or np.nan)).round(12)
-        for part, ends in zip(_PARTS, wilson(shares * objects, objects, errors).T, strict=True):
+        by_basis[basis] = shares
+        n = effective_count(objects, shares, by_basis["count"])
+        for part, ends in zip(_PARTS, wilson(shares * n, n, errors).T, strict=True):
             parts[f"{part}_percent_{basis}"] = 100 * ends
     return {column.name: parts[column.name] for column in PART_COLUMNS}
 

@@ -11,6 +11,7 @@ from seedscope.cli import (
     examples,
     jobs,
     panicles,
+    pool,
     serve,
     sheet,
     sowing,
@@ -33,7 +34,7 @@ app.command()(command(teach.teach, _FINDING))
 app.command()(command(evaluate.evaluate, _FINDING | {"classes": OPTIONS["classes"]}))
 for _function in (
     *(train.train, panicles.fit_panicles, sowing.replicates, sowing.rate, sowing.drill),
-    *(sheet.sheet, sheet.camera, examples.examples, serve.serve),
+    *(pool.pool, sheet.sheet, sheet.camera, examples.examples, serve.serve),
 ):
     app.command()(command(_function))
 app.add_typer(serve.server, name="server")

@@ -40,6 +40,19 @@ def student(freedom: float) -> float:
     return sum(term / freedom**k for k, term in enumerate(terms)) if freedom >= 3 else np.nan
 
 
+def effective_count(count: float, by_size: ArrayLike, by_count: ArrayLike) -> np.ndarray:
+    """The n for the interval of a share by mass or area, given the same share by count.
+
+    A share that rests on a few heavy objects, such as stones, is as unsure as their small number.
+
+    >>> float(effective_count(200, 0.1, 0.01))
+    20.0
+    """
+    counts, sizes = (np.array([share, np.subtract(1, share)]) for share in (by_count, by_size))
+    ratios = np.where((sizes > 0) & (counts > 0), counts / np.maximum(sizes, 1e-12), 1)
+    return np.round(count * np.minimum(ratios.min(axis=0), 1), 6)
+
+
 def wilson(counts: ArrayLike, total: ArrayLike, errors: ArrayLike = (0, 0)) -> np.ndarray:
     """(3, K) shares, and the low and high ends of their 95% Wilson intervals.
 

@@ -13,6 +13,7 @@ class Export(StrEnum):
     BREEDBASE = "breedbase"
     BRAPI = "brapi"
     CROPS = "crops"
+    CERTIFICATES = "certificates"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class Outputs:
     overlays: bool = True
     """Write each photo with its outlines, or the annotated video."""
     exports: tuple[Export, ...] = ()
-    """Any of "xlsx", "parquet", "breedbase", "brapi" and "crops"."""
+    """Any of "xlsx", "parquet", "breedbase", "brapi", "crops" and "certificates"."""
     labels: LabelFormat | None = None
     """Write the outlines as a data set: "coco", "yolo" or "labelme"."""
     samples: Path | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -90,6 +90,8 @@ class Result:
     failed: bool = False
     totals: dict[str, float] = field(default_factory=dict)
     """See `Totals` and `Column.over`."""
+    strays: tuple[dict[str, Any], ...] = ()
+    """The seeds that are least like the others, for the gallery."""
 
     @classmethod
     def error(cls, message: str) -> Result:

@@ -1,20 +1,28 @@
-"""The tables again, as XLSX and Parquet, and for breeding databases."""
+"""The tables again, as XLSX and Parquet, for breeding databases, and as certificates."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import date
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from seedscope.core.errors import missing_extra
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.settings import Settings, job_of
 from seedscope.results.breeding import observe
+from seedscope.results.methods import engine_name
 from seedscope.results.pooling.run import PooledRun
 from seedscope.results.rows import write_table
 from seedscope.results.saved import SavedRun
 from seedscope.results.variables import variables
+
+Pictures = Callable[[str], np.ndarray | None]
+"""From a photo's name, a picture of it if there is one."""
 
 _SHEET_ROWS = 1_048_575
 """What Excel holds below a header. Longer tables go on in another sheet."""
@@ -30,7 +38,11 @@ def check_exports(settings: Settings, outputs: Outputs) -> None:
             raise missing_extra(error) from error
 
 
-def export(run: PooledRun, outputs: Outputs, path: Callable[[str], Path]) -> None:
+def export(
+    run: PooledRun, outputs: Outputs, path: Callable[[str], Path], picture: Pictures
+) -> None:
+    if Export.CERTIFICATES in outputs.exports:
+        _write_certificates(run, path, picture)
     if Export.XLSX in outputs.exports:
         _write_workbook(run, path("results.xlsx"))
     if Export.PARQUET in outputs.exports:
@@ -43,6 +55,18 @@ def export(run: PooledRun, outputs: Outputs, path: Callable[[str], Path]) -> Non
             write_table(path("breedbase.csv"), observed.breedbase_sheet())
         if observed.values and Export.BRAPI in outputs.exports:
             path("brapi.json").write_text(observed.brapi_json(run.facts["started"]), "utf-8")
+
+
+def _write_certificates(run: PooledRun, path: Callable[[str], Path], picture: Pictures) -> None:
+    from seedscope.results.certificate import certificate, file_name, pictured
+
+    engine = engine_name(run.facts["version"], run.facts["checksums"]["model"])
+    taken: set[str] = set()
+    for sample in (sample for sample in run.samples if sample.status != "error"):
+        names = (file_name(sample) + (f"~{n}" if n > 1 else "") for n in count(1))
+        taken.add((name := next(n for n in names if n.casefold() not in taken)).casefold())
+        content = certificate(run.pooler, sample, engine, date.today(), picture(pictured(sample)))
+        path(f"certificates/{name}.pdf").write_bytes(content)
 
 
 def _write_workbook(run: SavedRun, path: Path) -> None:

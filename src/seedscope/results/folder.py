@@ -16,19 +16,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from filelock import FileLock, Timeout
 
-from seedscope.core.errors import UsageError
+from seedscope.core.errors import SeedscopeError, UsageError
 from seedscope.core.outputs import Export, Outputs
 from seedscope.core.result import Table
 from seedscope.core.settings import Settings
+from seedscope.io.photos import read_photo
+from seedscope.io.video import open_source
 from seedscope.results.exports import check_exports, export
 from seedscope.results.files import STATE, Files, MirroredTable
+from seedscope.results.gallery import Gallery
 from seedscope.results.identity import checksum, describe_run, differences
 from seedscope.results.pooling.run import PooledRun
 from seedscope.results.pooling.samples import Pooler
 from seedscope.results.pooling.sums import PhotoRow
-from seedscope.results.record import Record
+from seedscope.results.record import Record, overlay_path
 from seedscope.results.report import files_for_a_paper, render_report
 from seedscope.results.rows import Rows, write_table
 from seedscope.results.samples import load_samples
@@ -69,7 +73,7 @@ class ResultsFolder:
         """The photos in the tables, in their order, each with its row of the sample sheet."""
         self._photos: dict[str, tuple[PhotoRow, Rows]] = {}
         """Those photos as they pool, and as they stand in images.csv when taken alone."""
-        self._revised = False
+        self._revised, self._gallery = False, Gallery()
         self.logs: dict[str, Callable[[], Table]] = {}
         """By title, what gives the tables that follow the run as a whole, such as its alerts."""
         self._files, self._store = Files(folder), RecordStore(folder / STATE)
@@ -185,13 +189,13 @@ class ResultsFolder:
         self.save_logs()
         self._save_facts()
         run = PooledRun(self.folder, self.facts, self._pooler, photos)
-        sections = run_sections(run, self.outputs.by)
+        sections = run_sections(run, self.outputs.by, self._gallery)
         for section in sections:
             for title, rows in section.saved_tables.items():
                 self._save_table(title, rows)
         for name, text in files_for_a_paper(sections):
             self.path(name).write_text(text, "utf-8", "replace")
-        export(run, self.outputs, self.path)
+        export(run, self.outputs, self.path, self._picture)
         if self.outputs.labels:
             self._files.gather_labels(self.outputs.labels)
         report = self.path("report.html")
@@ -303,7 +307,21 @@ class ResultsFolder:
         if not (photo.totals or photo.failed):
             tables = {title: rows.table() for title, rows in record.tables.items()}
             photo = replace(photo, totals=self._pooler.job.hooks.recount(tables))
+        if record.name not in self._photos or self._photos[record.name][0].failed:
+            self._gallery.add(record.name, photo.sample, record.strays)
         self._photos[record.name] = photo, record.tables["images"]
+
+    def _picture(self, name: str) -> np.ndarray | None:
+        """A photo's overlay, or else the photo itself or a video's first frame, if at hand."""
+        source = self.entries[name].source or self.facts.get("source") or {}
+        with contextlib.suppress(SeedscopeError):
+            if self._files.has(overlay_path(name)):
+                return read_photo(self.folder / overlay_path(name)).pixels
+            if "path" in source and not self._pooler.job.video:
+                return read_photo(Path(source["path"]), source.get("page") or 0).pixels
+            if "path" in source:
+                return next(iter(open_source(Path(source["path"])))).pixels
+        return None
 
     def _reconcile(self) -> list[PhotoRow]:
         """Write images.csv again if the run as a whole changes what some rows should say."""

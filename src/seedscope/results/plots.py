@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 _WIDTH, _HEIGHT, _ROW = 440, 240, 24
 _TOP, _RIGHT, _BOTTOM, _LEFT, _LEFT_OF_NAMES = 12, 18, 42, 54, 130
-_ACCENT = "#3a9168"
+_ACCENT, _GRID = "#3a9168", "#888"
 _ALERT = 'fill="#d9412e" fill-opacity=".3"'
 
 
@@ -149,7 +149,7 @@ class _Chart:
         self.bottom = _TOP + _ROW * len(names) if names else _HEIGHT - _BOTTOM
         self.x_ticks = _ticks(x_values)
         for tick in self.x_ticks:
-            self.line([(self.x(tick), _TOP), (self.x(tick), self.bottom + 4)], "currentColor", 0.1)
+            self.line([(self.x(tick), _TOP), (self.x(tick), self.bottom + 4)], _GRID)
             self.text(self.x(tick), self.bottom + 17, f"{tick:g}")
         self.text((self.left + _WIDTH - _RIGHT) / 2, self.bottom + 35, label)
         for row, name in enumerate(names):
@@ -160,7 +160,7 @@ class _Chart:
         self.y_ticks, self.label = _ticks(values), f"{label} by {self.label}"
         for tick in self.y_ticks:
             y = self.y(tick)
-            self.line([(self.left - 4, y), (_WIDTH - _RIGHT, y)], "currentColor", 0.1)
+            self.line([(self.left - 4, y), (_WIDTH - _RIGHT, y)], _GRID)
             self.text(self.left - 7, y + 4, f"{tick:g}", 'text-anchor="end"')
         self.text(-(_TOP + self.bottom) / 2, 12, label, 'transform="rotate(-90)"')
 
@@ -179,6 +179,7 @@ class _Chart:
     def line(self, points: Iterable[tuple[float, float]], colour: str, width: float = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         stroke = f'stroke="{colour}" stroke-width="{width}"'
+        stroke += ' opacity=".2"' if colour == _GRID else ""
         self.parts.append(f'<polyline points="{path}" fill="none" {stroke}/>')
 
     def dots(self, places: Iterable[tuple[float, float]]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +18,7 @@ from seedscope.io.tables import fold
 from seedscope.results.overlay import draw_overlay, encode, seed_crops
 from seedscope.results.rows import Rows
 from seedscope.results.samples import load_samples
+from seedscope.results.strays import Stray
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Record:
     """By path in the results folder."""
     totals: dict[str, float] = field(default_factory=dict)
     """The first release stored none."""
+    strays: Sequence[Stray] = ()
 
 
 def make_record(
@@ -55,7 +58,7 @@ def make_record(
         )
         tables[title] = Rows.of(first | table | last)
     files = {} if pixels is None or result.failed else _pictures(name, pixels, result, outputs)
-    return Record(name, row, tables, sample_row, files, result.totals)
+    return Record(name, row, tables, sample_row, files, result.totals, result.strays)
 
 
 def overlay_path(name: str) -> str:

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader
 from PIL import Image
 
 from seedscope.core.result import Table
+from seedscope.core.settings import options_for
 from seedscope.results import plots
 from seedscope.results.pooling.run import PooledRun
 from seedscope.results.record import overlay_path
@@ -49,7 +50,9 @@ def render_report(run: PooledRun, sections: list[Section]) -> str:
             title=f"{run.settings.job.capitalize()}: {run.folder.resolve().name}",
             facts=run.facts,
             video=run.job.video,
-            options=run.settings.to_shared_json(),
+            options={
+                n: v for n, v in run.settings.to_shared_json().items() if n in options_for(run.job)
+            },
             figures=headline(run),
             to_look_at=len(reasons),
             messages=[

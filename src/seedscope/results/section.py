@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -12,6 +13,15 @@ from seedscope.core.result import Table
 
 _COLUMNS_A_PAGE = 11
 """A wider table is shown in parts, so that it prints whole."""
+
+
+class Picture(NamedTuple):
+    jpeg: str
+    """In base64."""
+    caption: str
+    place: str
+    image: str
+    """The photo that it is cut from."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,7 @@ class Section:
     """Headline numbers by caption."""
     plots: Sequence[Markup] = ()
     """From `seedscope.results.plots`."""
+    pictures: Sequence[Picture] = ()
     table: Table | None = None
     save_as: str = ""
     """If given, the table is also written under this name, as CSV and in the exports."""
@@ -32,6 +43,8 @@ class Section:
     """For the columns whose names make poor ones."""
     key_columns: int = 1
     """How many of the first columns say what a row is about."""
+    together: int = 1
+    """So many of the others belong side by side, as a mean does with its error and its n."""
     more_tables: Mapping[str, Table] = field(default_factory=dict)
     """Written under their names, but not shown."""
 
@@ -47,9 +60,10 @@ class Section:
             return []
         names = list(self.shown_columns or self.table)
         keys = names[: self.key_columns]
-        rest = [name for name in names[len(keys) :] if has_values(self.table[name])]
-        parts = max(-(-len(rest) // (_COLUMNS_A_PAGE - len(keys))), 1)
-        return [[*keys, *part] for part in np.array_split(np.array(rest, object), parts)]
+        rest = np.array(names[len(keys) :], object).reshape(-1, self.together)
+        rest = rest[[has_values(self.table[name]) for name in rest[:, 0]]]
+        room = max((_COLUMNS_A_PAGE - len(keys)) // self.together, 1)
+        return [[*keys, *part.flat] for part in np.array_split(rest, -(-len(rest) // room) or 1)]
 
 
 def has_values(cells: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from seedscope.core.flags import measurable
 from seedscope.core.result import Summary, Table
 from seedscope.io.tables import fold
 from seedscope.results import plots
+from seedscope.results.gallery import Gallery
 from seedscope.results.methods import run_methods
 from seedscope.results.pooling import trials
 from seedscope.results.pooling.caveats import GROUPS
@@ -39,8 +40,8 @@ def headline(run: PooledRun) -> Summary:
     return figures
 
 
-def run_sections(run: PooledRun, by: Sequence[str]) -> list[Section]:
-    """The samples, the job's own sections, the sizes, the groups and the methods."""
+def run_sections(run: PooledRun, by: Sequence[str], gallery: Gallery) -> list[Section]:
+    """The samples, the job's own sections, the sizes, the strays, the groups and the methods."""
     doubts = ((sample.name, doubt) for sample in run.samples for doubt in sample.doubts)
     for text, names in once_each(doubts):
         run.notes.append(
@@ -51,6 +52,7 @@ def run_sections(run: PooledRun, by: Sequence[str]) -> list[Section]:
     found = [_samples(run, seeds, traits), *alert_sections(run), *run.job.hooks.sections(run)]
     if seeds:
         found.append(_sizes(run, seeds, traits))
+    found += gallery.sections()
     groupings = _groupings(run, by)
     groups = [section for crossed in groupings for section in _groups(run, crossed)]
     text = run_methods(run, groupings, repeatable=len(groups) > len(groupings))
@@ -175,6 +177,7 @@ def _groups(run: PooledRun, by: tuple[str, ...]) -> list[Section]:
             shown_columns=list(titles),
             titles=titles,
             key_columns=len(keys) + 1,
+            together=3,
             more_tables={f"wide_by_{name}": trials.wide(groups, keys, columns)},
         )
     ]

@@ -22,6 +22,7 @@ from seedscope.web.models import Token
 from seedscope.web.photos.analysis import NoResult
 from seedscope.web.projects import api as projects
 from seedscope.web.review import api as review
+from seedscope.web.samples import api as samples
 
 _STATUS = {
     NoResult: 409,
@@ -59,7 +60,7 @@ api = NinjaAPI(
     docs=Swagger({"validatorUrl": None}),
     docs_decorator=login_required,
 )
-for _feature in (projects, batches, review, exports):
+for _feature in (projects, batches, review, exports, samples):
     api.add_router("", _feature.router)
 
 

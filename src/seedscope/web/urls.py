@@ -10,6 +10,7 @@ from seedscope.web.exports import views as exports
 from seedscope.web.projects import members
 from seedscope.web.projects import views as projects
 from seedscope.web.review import views as review
+from seedscope.web.samples import views as samples
 from seedscope.web.teaching import views as teaching
 
 _SIGNED_IN = [
@@ -32,6 +33,10 @@ _SIGNED_IN = [
     ("batches/<uuid:id>/control/", batches.control_batch, "control-batch"),
     ("batches/<uuid:id>/delete/", batches.delete_batch, "delete-batch"),
     ("batches/<uuid:id>/exports/", exports.batch_exports, "exports"),
+    ("batches/<uuid:id>/samples/", samples.samples, "samples"),
+    ("batches/<uuid:id>/together/", samples.whole_batch, "whole-batch"),
+    ("photos/<uuid:id>/sample/", samples.sample, "sample"),
+    ("photos/<uuid:id>/certificate/", samples.certificate, "certificate"),
     ("exports/<uuid:id>/", exports.export_file, "export"),
     ("photos/<uuid:id>/", review.photo, "photo"),
     ("photos/<uuid:id>/finish/", review.finish_review, "finish-review"),

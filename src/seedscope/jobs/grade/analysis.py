@@ -26,6 +26,7 @@ from seedscope.jobs.grade.sorting import sort_objects
 from seedscope.jobs.grade.surface import Surface, measure_surface
 from seedscope.measure.traits import seed_table, summarise
 from seedscope.measure.weighing import weigh, weighing_totals
+from seedscope.results.strays import find_strays
 from seedscope.results.verdicts import grade_totals
 
 _KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
@@ -62,6 +63,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         ),
         found.marks,
         totals=totals,
+        strays=find_strays(photo.pixels, table, outlines),
     )
     return weigh(result, settings)
 

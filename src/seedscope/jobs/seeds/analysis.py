@@ -17,6 +17,7 @@ from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.measure.traits import SEED_COLUMNS, SUMMARY_COLUMNS, bulk, seed_table, summarise
 from seedscope.measure.weighing import WEIGHT_COLUMNS, weigh, weighing_totals
+from seedscope.results.strays import find_strays
 from seedscope.results.verdicts import SAMPLE_GRADE_COLUMNS, SEED_GRADE, grade_totals
 
 COLUMNS: dict[str, tuple[Column, ...]] = {
@@ -44,6 +45,9 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         (*found.messages, *labelling.unknown_messages(table["label"]), *classes.messages),
         found.marks,
         totals=totals,
+        strays=()
+        if classes.figures
+        else find_strays(photo.pixels, table, found.outlines, foreign.outlines),
     )
     return weigh(result, settings)
 

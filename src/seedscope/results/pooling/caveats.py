@@ -69,7 +69,9 @@ def left_out(photos: Sequence[PhotoRow], pooled: Pooled) -> list[str]:
     notes = [text.format(_names(group)) for text, group in reasons.items() if group]
     count, measured = (int(pooled.figures.get(name, 0)) for name in ("count", "measured"))
     if count > measured:
-        notes.append(f"Of sizes and colour: {count - measured} of {count} seeds, with a flag.")
+        notes.append(
+            f"Of sizes and colour: {count - measured} of {count} seeds, not wholly seen or broken."
+        )
     if pooled.resolution is None:
         notes.append("Of pixels: all photos, as they differ in resolution.")
     if not in_one_unit(done, pooled.resolution):

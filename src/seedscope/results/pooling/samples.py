@@ -12,7 +12,7 @@ import numpy as np
 from seedscope.calibrate.crosscheck import odd_scales
 from seedscope.classify.purity import held_out_confusion
 from seedscope.core.columns import Column, Pool, Unit
-from seedscope.core.estimates import Estimates, student, wilson
+from seedscope.core.estimates import Estimates, effective_count, student, wilson
 from seedscope.core.result import Summary, Table, table_of
 from seedscope.core.settings import Settings, job_of, options_for
 from seedscope.io.tables import fold
@@ -22,6 +22,7 @@ from seedscope.results.pooling.sums import PhotoRow, Pooled, Resolution, pool, s
 from seedscope.results.rules import load_rules
 from seedscope.results.samples import Samples
 from seedscope.results.verdicts import verdict
+from seedscope.results.wording import shown
 
 COLUMNS = (
     Column("sample", "Its name, or that of a photo which belongs to no sample", Unit.TEXT),
@@ -123,8 +124,9 @@ class Pooler:
         """The photos with what only the whole run shows: shared weights, and odd scales."""
         photos = self.share_weights(photos)
         rows = [{**photo.row, "photo_px": photo.totals.get("photo_px")} for photo in photos]
-        for index, message in odd_scales(rows, [photo.sample for photo in photos]).items():
+        for index, odd in odd_scales(rows, [photo.sample for photo in photos]).items():
             row = photos[index].row
+            message = "" if odd in str(row["message"]) else odd  # Pooled once before.
             warned: Summary = {
                 "status": "warning",
                 "message": f"{row['message']} {message}".strip(),
@@ -154,19 +156,28 @@ class Pooler:
 
     def table(self, samples: Sequence[SampleResult]) -> Table:
         """summary_by_sample.csv."""
-        rows = []
-        for sample in samples:
-            row: Summary = {"sample": sample.name, "status": sample.status}
-            row["message"] = " ".join(sample.messages)
-            for name, cell in sample.figures.items():
-                row[name] = cell
-                if name in sample.intervals:
-                    row[f"{name}_low"], row[f"{name}_high"] = sample.intervals[name]
-                if name in sample.n and (column := self.column(name)) and column.pool is Pool.MEAN:
-                    row[f"n_{column.of or name}"] = round(sample.n[name])
-            row["left_out"] = " ".join(sample.left_out)
-            rows.append(row | {title: sample.cells.get(c, "") for c, title in self.titles.items()})
-        return table_of(rows)
+        return table_of([self.row(sample) for sample in samples])
+
+    def row(self, sample: SampleResult) -> Summary:
+        row: Summary = {"sample": sample.name, "status": sample.status}
+        row["message"] = " ".join(sample.messages)
+        for name, cell in sample.figures.items():
+            row[name] = cell
+            if name in sample.intervals:
+                row[f"{name}_low"], row[f"{name}_high"] = sample.intervals[name]
+            if name in sample.n and (column := self.column(name)) and column.pool is Pool.MEAN:
+                row[f"n_{column.of or name}"] = round(sample.n[name])
+        row["left_out"] = " ".join(sample.left_out)
+        return row | {title: sample.cells.get(c, "") for c, title in self.titles.items()}
+
+    def lines(self, sample: SampleResult) -> list[tuple[str, str, str, str]]:
+        """Its main results as people read them: the title, the value, the interval and the n."""
+        lines = []
+        for name, column in self.certified([sample]).items():
+            ends = " to ".join(filter(None, map(shown, sample.intervals.get(name, ()))))
+            n = sample.n.get(name, sample.number("count") if ends else np.nan)
+            lines.append((column.title(name), shown(sample.figures[name]), ends, shown(n)))
+        return lines
 
     @cached_property
     def titles(self) -> dict[str, str]:
@@ -233,6 +244,7 @@ class Pooler:
             return None
         value, n = float(figures[name]), pooled.n[name]
         if column.unit is Unit.PERCENT:
+            n = effective_count(n, value / 100, pooled.by_count(column, value / 100)).item()
             _, low, high = (100 * wilson(value / 100 * n, n)).tolist()
             return low, high
         if column.unit is Unit.GRAM:

@@ -19,10 +19,12 @@ from seedscope.web.common.access import fetch
 from seedscope.web.common.forms import create_once
 from seedscope.web.models import DOUBTFUL_FIRST, Batch, Heartbeat, Project, Role, State
 from seedscope.web.photos import tasks
+from seedscope.web.samples import views as samples
 
 _ORDERS = {"doubt": DOUBTFUL_FIRST, "name": ("name",), "newest": ("-created",)}
 _STATES_TO_RUN = {"again": (), "continue": (State.CANCELLED,), "retry": (State.FAILED,)}
 _PAGE = 48
+_POOLED_AT_ONCE = 300
 _MOST_UPLOADS_LISTED = 200
 
 
@@ -49,6 +51,9 @@ def batch(request: HttpRequest, id: UUID) -> HttpResponse:
         "accept": ",".join(uploads.suffixes(batch)),
         "max_mb": settings.MAX_UPLOAD_MB,
     }
+    # A large batch takes seconds to pool, so its page fetches the table once it is open.
+    if not request.htmx and batch.tally["total"] <= _POOLED_AT_ONCE:
+        context["samples"] = samples.table(batch)
     return render(
         request, f"seedscope/batches/batch{'_live' if request.htmx else ''}.html", context
     )

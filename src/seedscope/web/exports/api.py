@@ -17,9 +17,13 @@ router = Router(tags=["Exports"])
 
 class ExportIn(Schema, extra="forbid"):
     overlays: bool = False
-    formats: list[str] = Field([], description="xlsx, parquet, breedbase, brapi or crops.")
+    formats: list[str] = Field(
+        [], description="xlsx, parquet, breedbase, brapi, crops or certificates."
+    )
     labels: str = Field("", description="coco, yolo or labelme.")
-    by: str = Field("", description="Columns to summarise by, with commas between.")
+    by: str = Field(
+        "", description="Columns to summarise by, with commas between. a*b crosses two."
+    )
     rice: bool = Field(False, description="Name Breedbase and BrAPI traits by the rice ontology.")
 
 

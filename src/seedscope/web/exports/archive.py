@@ -90,7 +90,7 @@ def _outputs(export: Export) -> Outputs:
     options = export.options
     ontology = Path("rice") if options["rice"] else None
     return Outputs(
-        overlays=options["overlays"],
+        overlays=options["overlays"] or Format.CERTIFICATES in options["formats"],
         exports=tuple(map(Format, options["formats"])),
         labels=options["labels"] or None,
         samples=export.batch.file("samples"),

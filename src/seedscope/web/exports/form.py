@@ -21,6 +21,7 @@ _FORMATS = {
     "parquet": "Parquet",
     "breedbase": "Breedbase sheet",
     "brapi": "BrAPI observations",
+    "certificates": "A certificate for each sample",
     "crops": "A picture of each seed",
 }
 
@@ -38,7 +39,7 @@ class ExportForm(forms.Form):
     by = forms.CharField(
         label="Summarise by",
         required=False,
-        help_text="Columns of the sample sheet, with commas between. By default, the sample.",
+        help_text="Columns of the sample sheet, with commas between. genotype*site crosses two.",
     )
     trait_ids = Attachment(
         label="Your database's variables", help_text="For Breedbase and BrAPI, if they differ."
@@ -64,7 +65,9 @@ class ExportForm(forms.Form):
     def start(self, author: User, id: UUID) -> Export:
         export = Export(id=id, batch=self.batch, author=author, options=dict(self.cleaned_data))
         options = export.options
-        options["by"] = [name.strip() for name in options["by"].split(",") if name.strip()]
+        options["by"] = [
+            name.strip().replace("*", ",") for name in options["by"].split(",") if name.strip()
+        ]
         if file := options["trait_ids"]:
             options["trait_ids"] = f"in/{save_attachment(file, export.folder / 'in').name}"
         export.save()

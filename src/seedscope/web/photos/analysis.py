@@ -15,7 +15,7 @@ from django.db import transaction
 from django.db.models import F
 
 import seedscope
-from seedscope.batch.task import settings_for, weigh_video
+from seedscope.batch.task import settings_for, weigh_by_sheet
 from seedscope.classify.labelling import label_found
 from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Message
@@ -181,7 +181,7 @@ def _settings_of(photo: Photo, sample: str) -> Settings:
 def _with_sample(video: Photo, result: Result) -> Result:
     sample = video.given_sample or result.summary.get("sample", "")
     result = replace(result, summary=result.summary | {"sample": sample})
-    return weigh_video(result, video.batch.settings, video.batch.file("samples"), video.name)
+    return weigh_by_sheet(result, video.batch.settings, video.batch.file("samples"), video.name)
 
 
 def _save(photo: Photo, result: Result, also: Sequence[Callable] = (), **blobs: bytes) -> bool:

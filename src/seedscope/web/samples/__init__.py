@@ -1,0 +1,1 @@
+"""A batch's samples: their pooled results, their strays and their certificates."""

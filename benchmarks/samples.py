@@ -93,7 +93,7 @@ def purity(work):
                 figure, low, high = (found[f"purity_percent{end}"] for end in ("", "_low", "_high"))
                 print(
                     f"  {true}: true {len(labels[true]) / len(lot):.1%}, as labelled "
-                    f"{lot.count(true) / len(lot):.1%}, given {figure:.1f} ({low:.1f} to {high:.1f})"
+                    f"{lot.count(true) / len(lot):.1%}, given {figure:.1f}, {low:.1f}-{high:.1f}"
                 )
 
 

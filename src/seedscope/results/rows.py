@@ -51,6 +51,8 @@ class Rows:
 
     def with_cells(self, cells: Summary) -> Rows:
         """One row, with other values in some of its columns."""
+        if not cells:
+            return self
         [row] = csv.reader(io.StringIO(self.text, newline=""))
         texts = [
             _cells(np.array([cells[name]], object), kind)[0] if name in cells else _quoted(old)

@@ -39,7 +39,8 @@ class OutputOptions:
         Path | None, _file(_RESULTS, "A CSV or XLSX sheet to join by file name or code.")
     ] = None
     by: Annotated[
-        list[str] | None, _option(_RESULTS, "Summarise by this column.", metavar="COLUMN")
+        list[str] | None,
+        _option(_RESULTS, "Summarise by this column, or by A,B crossed.", metavar="COLUMN"),
     ] = None
     export: Annotated[list[Export] | None, _option(_RESULTS, "Also write this. Repeatable.")] = None
     labels: Annotated[

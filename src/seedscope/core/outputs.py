@@ -29,7 +29,7 @@ class Outputs:
     samples: Path | None = None
     """A sample sheet, whose columns are joined to every table."""
     by: tuple[str, ...] = ()
-    """Columns to summarise by. Without any: the sample, and the sheet's treatment and variety."""
+    """Columns to summarise samples by, or "genotype,site" crossed. By default, the usual ones."""
     trait_ids: Path | None = None
     """A table that maps our columns to a breeding database's variables."""
     alert_url: str | None = field(default=None, repr=False)

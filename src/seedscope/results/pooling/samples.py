@@ -196,10 +196,11 @@ class Pooler:
         figures: Summary = {"photos": len(done), **pooled.figures}
         if weighings:
             figures["weight_g"] = math.fsum(grams for grams, _ in weighings)
-        estimates = Estimates(figures) | self.job.hooks.derive(
-            figures, pooled.totals, self.settings
-        )
-        figures = estimates.figures | (self._verdict(estimates.figures) if done else {})
+        estimates = Estimates()
+        if done:
+            estimates = self.job.hooks.derive(figures, pooled.totals, self.settings)
+            figures |= estimates.figures
+            figures |= self._verdict(figures)
         intervals = {
             column: ends
             for column in figures

@@ -49,13 +49,14 @@ class PooledBatch:
 def pooled(batch: Batch) -> PooledBatch:
     """It is worked out again only once the batch has changed."""
     version = repr([batch.version, batch.settings, batch.files])
+    known = _cache.get(batch.pk)
+    if not known or known.version != version:
+        pooler = _pooler(batch)
+        photos = pooler.reconcile(_rows(pooler, batch.photos.all()))
+        known = PooledBatch(batch, version, pooler, photos)
     with _cache_lock:
-        known = _cache.pop(batch.pk, None)
-        if not known or known.version != version:
-            pooler = _pooler(batch)
-            photos = pooler.reconcile(_rows(pooler, batch.photos.all()))
-            known = PooledBatch(batch, version, pooler, photos)
-        while _cache and sum(len(each.photos) + 1 for each in _cache.values()) > _CACHED_PHOTOS:
+        _cache.pop(batch.pk, None)
+        while sum(len(each.photos) + 1 for each in _cache.values()) > _CACHED_PHOTOS:
             del _cache[next(iter(_cache))]
         _cache[batch.pk] = known
     return known

@@ -12,12 +12,13 @@ import numpy as np
 from seedscope.calibrate.crosscheck import odd_scales
 from seedscope.classify.purity import held_out_confusion
 from seedscope.core.columns import Column, Pool, Unit
-from seedscope.core.estimates import Estimates, effective_count, student, wilson
+from seedscope.core.estimates import Estimates
 from seedscope.core.result import Summary, Table, table_of
 from seedscope.core.settings import Settings, job_of, options_for
 from seedscope.io.tables import fold
 from seedscope.measure.weighing import thousand_seed_weight
 from seedscope.results.pooling import caveats
+from seedscope.results.pooling.intervals import interval
 from seedscope.results.pooling.sums import PhotoRow, Pooled, Resolution, pool, split
 from seedscope.results.rules import load_rules
 from seedscope.results.samples import Samples
@@ -33,8 +34,6 @@ COLUMNS = (
     Column("left_out", "The photos and seeds that a figure does not cover, and why", Unit.TEXT),
 )
 """Besides the job's own columns of images.csv."""
-_MASS_PER_AREA_CV = 1.5
-"""A seed's mass grows with its area to the power of 1.5, and so does their relative spread."""
 
 
 @dataclass(frozen=True)
@@ -194,18 +193,20 @@ class Pooler:
         done = [photo for photo in photos if not photo.failed]
         weighings = self.weighings(photos)
         figures: Summary = {"photos": len(done), **pooled.figures}
-        if weighings:
-            figures["weight_g"] = math.fsum(grams for grams, _ in weighings)
+        figures["mm_per_px"] = pooled.resolution.mm_per_px if pooled.resolution else np.nan
+        if "tsw_g" in figures:
+            figures["weight_g"] = math.fsum(grams for grams, _ in weighings) or np.nan
         estimates = Estimates()
         if done:
             estimates = self.job.hooks.derive(figures, pooled.totals, self.settings)
             figures |= estimates.figures
             figures |= self._verdict(figures)
         intervals = {
-            column: ends
-            for column in figures
-            if self._rank(column) is not None
-            and (ends := estimates.intervals.get(column) or self._interval(column, pooled))
+            key: ends
+            for key in figures
+            if (column := self.column(key))
+            and column.name in self._ranks
+            and (ends := estimates.intervals.get(key) or interval(pooled, key, column))
         }
         cells, conflicts = self._cells(photos)
         said = {str(photo.row.get("message")) for photo in photos}
@@ -237,29 +238,6 @@ class Pooler:
 
     def _verdict(self, figures: Summary) -> Summary:
         return verdict(self._rules, figures, self.settings, complete=False) if self._rules else {}
-
-    def _interval(self, name: str, pooled: Pooled) -> tuple[float, float] | None:
-        """The luck of the sample: Wilson's interval for a share, and Student's for a mean."""
-        column, figures = self.column(name), pooled.figures
-        if not column or name not in pooled.n:
-            return None
-        value, n = float(figures[name]), pooled.n[name]
-        if column.unit is Unit.PERCENT:
-            n = effective_count(n, value / 100, pooled.by_count(column, value / 100)).item()
-            _, low, high = (100 * wilson(value / 100 * n, n)).tolist()
-            return low, high
-        if column.unit is Unit.GRAM:
-            cvs = (
-                float(figures[f"sd_area_{unit}"]) / float(figures[f"mean_area_{unit}"])
-                for unit in ("mm2", "px")
-            )
-            deviation = value * _MASS_PER_AREA_CV * next(filter(math.isfinite, cvs), np.nan)
-        elif (spread := figures.get(f"sd_{column.of or name}")) is not None:
-            deviation = float(spread)
-        else:
-            return None
-        reach = student(n - 1) * deviation / math.sqrt(max(n, 1))
-        return value - reach, value + reach
 
     def _sheet_weight(self, row: int | None) -> float | None:
         if not self.sheet or "weight_g" not in options_for(self.job):

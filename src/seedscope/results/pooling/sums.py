@@ -90,13 +90,6 @@ class Pooled:
     resolution: Resolution | None
     """None if the photos differ in it."""
 
-    def by_count(self, column: Column, default: float) -> float:
-        """For a ratio of areas or masses, that of the same objects' counts."""
-        part, whole = (
-            self.totals.get(f"{t.rpartition('_')[0]}_count") for t in (column.of, column.over)
-        )
-        return part / whole if part and whole else default
-
 
 def split(photos: Iterable[PhotoRow], key: Callable[[PhotoRow], Key]) -> dict[Key, list[PhotoRow]]:
     """In the order of their first photos."""

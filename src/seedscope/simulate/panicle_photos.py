@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from seedscope.core.outlines import Outlines
 from seedscope.measure.quality import LEAST_VISIBLE
+from seedscope.measure.sampling import sample
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import STALK, Canvas, Light
 from seedscope.simulate.chance import Rng, clouds
+from seedscope.simulate.field import foliage
 from seedscope.simulate.objects import disc_sprite
-from seedscope.simulate.panicle_plans import Plan
-from seedscope.simulate.panicles import Look, lay_panicle
+from seedscope.simulate.panicle_plans import HABITS, Plan, plan_panicle
+from seedscope.simulate.panicles import Look, as_xy, lay_panicle
 from seedscope.simulate.species import SPECIES
 from seedscope.simulate.sprites import seed_sprite
 
@@ -25,6 +27,7 @@ GROUNDS = {
     "blue": ((0.15, 0.3, 0.55), 0.01),
     "concrete": ((0.46, 0.46, 0.45), 0.035),
     "soil": ((0.27, 0.2, 0.15), 0.035),
+    "palm": ((0.78, 0.5, 0.44), 0.015),
 }
 """Each surface's colour and roughness."""
 LIGHTS = {
@@ -107,6 +110,44 @@ def render_panicles(
     pixels = photograph(canvas.render(LIGHTS[light]), rng, blur_px)
     stalks = (canvas.owner == STALK) * np.uint8(255)
     return PaniclePhoto(pixels, laid, grains[shown], plant[shown], stalks, mm_per_px)
+
+
+def before_crop(
+    photo: PaniclePhoto, rng: Rng, margin: float | None = 4, blur_px: float = 2.5
+) -> PaniclePhoto:
+    """The photo's first plant alive, with leaves and other panicles behind it and out of focus.
+
+    The photo's ground stays as a palm or card, for `margin` grain widths round the plant's grains
+    and neck. With None, only the crop is in view.
+    """
+    plan, shape = photo.plans[0], photo.stalks.shape
+    width_px = plan.grain_width
+    canvas = Canvas(foliage(shape, width_px, rng).astype(np.float32))
+    for x, y in rng.uniform(0, 1, (4, 2)) * shape[::-1]:
+        turn = width_px * np.exp(2j * np.pi * rng.random())
+        other = plan_panicle(rng, HABITS["normal"])
+        lay_panicle(canvas, other.moved(turn, complex(x, y) - 30 * turn), Look(), rng)
+    crop = photograph(canvas.render(LIGHTS["shade"]), rng, blur_px)
+
+    held = np.zeros(shape, np.uint8)
+    if margin is not None:
+        ends = np.concatenate([plan.grain_base, plan.grain_base + plan.grain_span, plan.axis[:1]])
+        hull = cv2.convexHull(as_xy(ends).astype(np.int32))
+        cv2.fillConvexPoly(held, hull, 1)
+        cv2.polylines(held, [hull], True, 1, max(round(2 * margin * width_px), 1))
+
+    def is_held(grains: Outlines) -> np.ndarray:
+        return sample(held, *grains.ellipses.centre.T[:, None])[0] > 0
+
+    behind, front = canvas.truth(), is_held(photo.outlines)
+    behind = behind[(behind.visible >= LEAST_VISIBLE) & ~is_held(behind)]
+    return replace(
+        photo,
+        pixels=np.where(held[..., None], photo.pixels, crop),
+        outlines=Outlines.join([photo.outlines[front], behind]),
+        plant=np.append(photo.plant[front], np.full(len(behind), -1)),
+        stalks=np.where(held, photo.stalks, (canvas.owner == STALK) * np.uint8(255)),
+    )
 
 
 def _surface(shape: tuple[int, int], ground: str, width_px: float, rng: Rng) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from seedscope.calibrate.scale import Scale
 from seedscope.classify.labelling import label_found
-from seedscope.core.flags import Flag, has_flag, measurable, set_flag
+from seedscope.core.flags import Flag, measurable, set_flag
 from seedscope.core.messages import Cause, Message
 from seedscope.core.result import Found, Mark, Result, Summary, Table, table_of
 from seedscope.core.settings import Settings
@@ -18,7 +18,6 @@ from seedscope.jobs.panicles.architecture import describe_branching
 from seedscope.jobs.panicles.columns import GRAIN_SIZES
 from seedscope.jobs.panicles.curves import length_cells
 from seedscope.jobs.panicles.density import DENSITIES, packing
-from seedscope.jobs.panicles.grouping import MAX_GRAINS, find_plants
 from seedscope.jobs.panicles.maturity import (
     grey_balance,
     hue_deg,
@@ -31,6 +30,7 @@ from seedscope.jobs.panicles.maturity import (
 )
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
+from seedscope.jobs.panicles.selection import judge_view, select_plants
 from seedscope.jobs.panicles.tracing import Trace, trace_plant
 from seedscope.measure.colour import to_lab
 from seedscope.measure.traits import seed_table, summarise
@@ -38,11 +38,6 @@ from seedscope.measure.traits import seed_table, summarise
 _MIN_SCORE_TO_MEASURE = 0.6
 _MIN_BACK_LIT_SCORE = 0.4  # With no edge between neighbours, a lower score is a guess.
 _ON_PLANT = 2.5  # In grain widths: how far from it a person may place a neck or tip.
-_NO_PANICLE = Message(
-    "No panicle was found. Show one whole, stalk included, on a plain ground that contrasts "
-    "with it. For loose grains, use the seeds job.",
-    Cause.NOTHING_FOUND,
-)
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
@@ -52,23 +47,8 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     found = found.numbered()
     if is_back_lit(photo.pixels, found.outlines):
         found = replace(found, outlines=found.outlines[found.outlines.score >= _MIN_BACK_LIT_SCORE])
-    messages = list(found.messages)
-    plants = []
-    if found.stalks is None:
-        messages.append(
-            Message(
-                "This detector does not find stalks, so it cannot measure panicles.", Cause.DETECTOR
-            )
-        )
-    elif not (plants := find_plants(photo.pixels, found.outlines, found.stalks)):
-        messages.append(_NO_PANICLE)
-    elif max(len(plant.rows) for plant in plants) > MAX_GRAINS:
-        messages.append(
-            Message(
-                f"Over {MAX_GRAINS} grains hang together. Lay the panicles apart.", Cause.CROWDED
-            )
-        )
-        plants = []
+    selection = select_plants(photo.pixels, found)
+    plants, messages = selection.plants, list(selection.messages)
 
     number = np.zeros(len(found.outlines), int)
     for index, plant in enumerate(plants, 1):
@@ -93,10 +73,12 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         trace = trace_plant(photo.pixels, plant, necks.get(index), tips.get(index))
         own = np.flatnonzero(seeds["panicle"] == index)
         grains = {name: column[own] for name, column in seeds.items()}
-        traits = _panicle_traits(plant, trace, found.scale, profile)
+        ends_show, about_view = judge_view(photo.pixels, plant, trace, selection.backing)
+        doubts += [f"Panicle {index} {doubt}" for doubt in about_view]
+        traits = _panicle_traits(plant, trace, ends_show, found.scale, profile)
         # Unless a panicle is spread or loose, most branches lie on others.
         apart = trace.branching and (trace.branching.spread or traits["density"] == DENSITIES[0])
-        branching = trace.branching if apart else None
+        branching = trace.branching if apart and ends_show else None
         built = describe_branching(plant, branching, trace.axis[0], found.scale)
         rows.append({"panicle": index} | traits | _grain_traits(grains, profile) | built.cells)
         seeds["branch"][own], seeds["secondary"][own] = built.branch, built.secondary
@@ -104,14 +86,7 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
             parts, (built.nodes, built.branches, built.secondaries), strict=True
         ):
             parts[name] += [{"panicle": index} | row for row in added]
-        marks += [*_marks(trace, f" {index}" * (len(plants) > 1)), *built.marks]
-        if has_flag(grains, Flag.CUT).any() or _leaves_frame(trace, plant, photo):
-            doubts.append(f"Panicle {index} reaches the photo's edge, so part may be missing.")
-        elif plant.two_stems and not trace.detached and index not in necks:
-            doubts.append(
-                f"Panicle {index} seems to have two stems. Check its neck on the overlay, and lay "
-                "panicles apart: two that touch are taken for one."
-            )
+        marks += [*_marks(trace, ends_show, f" {index}" * (len(plants) > 1)), *built.marks]
 
     summary |= _photo_totals(rows)
     if settings.classes and all(np.isnan(float(row["seed_setting_percent"])) for row in rows):
@@ -154,17 +129,19 @@ def _placed(
     return placed, strays
 
 
-def _panicle_traits(plant: Plant, trace: Trace, scale: Scale | None, profile: Profile) -> Summary:
+def _panicle_traits(
+    plant: Plant, trace: Trace, ends_show: bool, scale: Scale | None, profile: Profile
+) -> Summary:
     if trace.detached:
         density, line = DENSITIES[0], profile.lines[BRANCH]
     else:
         density = profile.density(packing(plant, trace.axis))
         line = profile.lines[density]
     total, low, high = line.estimate(len(plant.rows))
-    (neck_x, neck_y), (tip_x, tip_y) = trace.axis[[0, -1]].tolist()
+    (neck_x, neck_y), (tip_x, tip_y) = np.where(ends_show, trace.axis[[0, -1]], np.nan).tolist()
     return {
         "part": BRANCH if trace.detached else "panicle",
-        **length_cells("panicle_length", trace.axis, scale),
+        **length_cells("panicle_length", trace.axis if ends_show else None, scale),
         "grains_visible": len(plant.rows),
         "grains_estimated": total,
         "grains_estimated_low": low,
@@ -203,17 +180,12 @@ def _photo_totals(rows: list[Summary]) -> Summary:
     return totals | {"estimate_basis": ";".join(bases)}
 
 
-def _leaves_frame(trace: Trace, plant: Plant, photo: Photo) -> bool:
-    margin, size = plant.grain_width_px / 2, np.array(photo.pixels.shape[1::-1])
-    return bool(((trace.axis < margin) | (trace.axis > size - margin)).any())
-
-
-def _marks(trace: Trace, suffix: str) -> list[Mark]:
-    return [
-        Mark(trace.axis),
-        Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix),
-        Mark(trace.axis[-1:], "tip" + suffix),
-    ]
+def _marks(trace: Trace, ends_show: bool, suffix: str) -> list[Mark]:
+    neck = Mark(trace.axis[:1], ("base" if trace.detached else "neck") + suffix)
+    tip = Mark(trace.axis[-1:], "tip" + suffix)
+    if ends_show:
+        return [Mark(trace.axis), neck, tip]
+    return [neck] * trace.neck_placed + [tip] * trace.tip_placed
 
 
 def _mean(values: np.ndarray) -> float:

@@ -24,7 +24,9 @@ _GAP_CELLS = 7  # Parts that come this close are one plant.
 _MIN_STALK_AREA = 1.0  # In squared grain widths. Loose seeds that merely touch have none.
 
 
-def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> list[Plant]:
+def find_plants(
+    pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray, *, plain_ground: bool = True
+) -> list[Plant]:
     """The plants in a photo, from left to right. Stray grains belong to none."""
     size = np.array(pixels.shape[1::-1])
     on_stalk = _touch_stalks(outlines, stalks, stalks.shape[1] / size[0])
@@ -41,8 +43,10 @@ def find_plants(pixels: np.ndarray, outlines: Outlines, stalks: np.ndarray) -> l
         cv2.fillPoly(grain_at, [corners[row]], int(row), shift=4)
 
     detected = (grain_at >= 0) | (stalk_map > _FAINT_STALK)
-    lines = _on_grid(thin_lines(pixels, outlines[on_stalk], width_px), size / cell_px)
-    lines *= _touching(lines > 0, detected) & (grain_at < 0)
+    lines = np.zeros_like(stalk_map)
+    if plain_ground:
+        lines = _on_grid(thin_lines(pixels, outlines[on_stalk], width_px), size / cell_px)
+        lines *= _touching(lines > 0, detected) & (grain_at < 0)
     with_lines = np.maximum(stalk_map, lines * np.float32(_LINE_AS_STALK))
     body = _bridged(detected | (lines > 0))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(body)

@@ -25,13 +25,16 @@ class Trace:
     detached: bool
     branching: Branching | None
     """None unless several primary branches stand apart."""
+    neck_placed: bool
+    """By a person."""
+    tip_placed: bool
 
 
 def trace_plant(
     pixels: np.ndarray, plant: Plant, neck: np.ndarray | None = None, tip: np.ndarray | None = None
 ) -> Trace:
     """Follow a plant to its furthest grain. A `neck` or `tip` that a person placed is kept."""
-    width_px = plant.grain_width_px
+    width_px, placed = plant.grain_width_px, (neck is not None, tip is not None)
     routes = Routes(plant, plant.cut_end_px if neck is None else neck)
     points = plant.grains.points
     ends = np.take_along_axis(points, longest_chords(points)[..., None], axis=1)
@@ -54,4 +57,4 @@ def trace_plant(
         neck = find_neck(pixels, plant, route, first_parting(route, paths, width_px), fork)
     above = route[min(nearest(route, neck) + 1, len(route) - 1) :]
     axis = smooth(np.vstack([neck, above]), _SMOOTHING * width_px)
-    return Trace(axis, detached, branching)
+    return Trace(axis, detached, branching, *placed)

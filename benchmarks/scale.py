@@ -62,7 +62,7 @@ def cards(photos=40):
 
 def _round_runs(things, photos):
     for number, thing in enumerate(islice(cycle(things), photos)):
-        shot = round_things.render_round_thing(thing, np.random.default_rng(number))
+        shot = round_things.render_round_thing(thing, np.random.default_rng([1, number]))
         yield thing, shot, analyse(shot.pixels, Settings(disc_mm=round_things.REFERENCE_MM))
 
 

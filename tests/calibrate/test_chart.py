@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from seedscope.calibrate.chart import true_colours
+from seedscope.calibrate.chart import locate_chart, true_colours
+from seedscope.io.photos import read_photo
 from seedscope.jobs.pipeline import analyse
 from seedscope.measure.colour import to_lab
 from seedscope.simulate.references import SEED_COLOUR, draw_chart, photograph_reference
@@ -39,3 +40,10 @@ def test_a_chart_in_a_dim_corner_does_not_brighten_the_seeds():
     result = analyse((shot.pixels * light[..., None]).astype(np.uint8))
     true = to_lab(255 * np.array(SEED_COLOUR))
     assert result.summary["mean_lab_l"] == pytest.approx(true[0], abs=3)
+
+
+def test_a_clip_of_three_greys_is_no_chart(real_data):
+    assert (
+        locate_chart(read_photo(real_data / "look/panicles-in-hand/20230529081335.jpg").pixels)
+        is None
+    )

@@ -76,3 +76,11 @@ def test_a_phones_focal_length_is_read_from_its_file(tmp_path):
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 26
     Image.new("RGB", (360, 240)).save(tmp_path / "a.jpg", exif=exif)
     assert read_photo(tmp_path / "a.jpg").focal_px == pytest.approx(260, rel=1e-3)
+
+
+def test_a_scale_unlike_the_batchs_puts_a_warning_on_its_row(cli, read_csv, photos, tmp_path):
+    (sheet := tmp_path / "sheet.csv").write_text("image,mm_per_px\na,0.15\nb,0.45\nc,0.15\n")
+    cli("seeds", photos, "-o", tmp_path / "out", "--samples", sheet, "--workers", 1)
+    rows = read_csv(tmp_path / "out" / "images.csv")
+    assert [row["status"] for row in rows] == ["ok", "warning", "ok"]
+    assert "left out of pooled sizes" in rows[1]["message"]

@@ -14,6 +14,7 @@ from seedscope.core.errors import SeedscopeError
 from seedscope.core.messages import Cause, Message
 from seedscope.core.outlines import Kind, Outlines, unit_circle
 from seedscope.core.result import Found, Mark, Result
+from seedscope.core.srgb import ColourCorrection
 from seedscope.web.photos import storage
 from seedscope.web.photos.doubts import seed_doubts
 from seedscope.web.photos.edits import Edit, correct
@@ -158,11 +159,26 @@ def test_the_first_releases_messages_and_labels_keep_their_meaning():
     assert [message.cause == Cause.SCALE for message in found.messages] == [True, False]
 
 
+def test_a_stored_white_balance_still_corrects_the_colour():
+    about = {"version": 2, "value": {"Found": {"outlines": None, "white_balance": [2, 1, 1]}}}
+    arrays = {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
+    found = storage.unpack(zlib.compress(safetensors.numpy.save(arrays)))
+    assert found.colour([100, 100, 100]) == pytest.approx([138, 100, 100], abs=1)
+
+
 def test_what_is_stored_comes_back_the_same():
     scale = replace(Scale.uniform(0.1), lens=Lens(0.1, 0.0, 40, 30))
     marks, stalks = (Mark(np.ones((1, 2)), "tip"),), np.eye(3, dtype=np.uint8)
     for outlines in (ellipses(LEFT), ellipses()):
-        found = Found(outlines, scale, ("Blurred.",), stalks, marks, "稻 007")
+        found = Found(
+            outlines,
+            scale,
+            ("Blurred.",),
+            stalks,
+            marks,
+            "稻 007",
+            ColourCorrection(np.eye(3), 0.8),
+        )
         table = {"label": np.array(["=é"], object), "x": np.array([np.nan])}
         for value in (found, Result({"count": 1, "mean": np.nan}, {"seeds": table}, outlines)):
             assert repr(storage.unpack(storage.pack(value))) == repr(value)

@@ -165,3 +165,11 @@ def test_a_form_sent_twice_makes_one_record_and_a_fresh_form_another(lab, analys
         assert model.objects.count() == before + 1
         lab.owner.post(path, form | hidden_fields(lab.owner, path))
         assert model.objects.count() == before + 2
+
+
+def test_a_ruler_or_a_card_is_chosen_as_the_scale(lab):
+    path = f"/projects/{lab.project.pk}/new-batch/"
+    lab.analyst.post(path, FORM | {"scale": "ruler", "name": "a"})
+    lab.analyst.post(path, FORM | {"scale": "card_mm", "card_mm": "85.6 x 54", "name": "b"})
+    chosen = dict(Batch.objects.values_list("name", "options"))
+    assert chosen == {"a": {"ruler": True}, "b": {"card_mm": [85.6, 54]}}

@@ -172,9 +172,11 @@ def _quadrilaterals(segments: np.ndarray, aspect: float, min_length: float) -> n
     overshoot = (before + beyond).mean(axis=1) / 2
     merit = (shown.mean(axis=1) - overshoot) * length[likely].sum(axis=1) ** 0.25
     # Where the side of one thing points at the edge of a table, it stops short and that runs on.
-    stray = (share_covered(0.06, 0.25) < 0.3) & (np.roll(beyond, 1, axis=1) > 0.5)
-    stray |= (share_covered(0.75, 0.94) < 0.3) & (np.roll(before, -1, axis=1) > 0.5)
-    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2) & ~stray.any(axis=1))
+    late, early = share_covered(0.06, 0.25) < 0.3, share_covered(0.75, 0.94) < 0.3
+    stray = late & (np.roll(beyond, 1, axis=1) > 0.5) | early & (np.roll(before, -1, axis=1) > 0.5)
+    # A stripe of the ground's colour opens two corners, but no more.
+    closed = ~stray.any(axis=1) & (late.sum(axis=1) + early.sum(axis=1) <= 2)
+    good = np.flatnonzero((shown.min(axis=1) > _MIN_COVERED) & (overshoot < 0.2) & closed)
     corners = (point[sides] + start * direction[sides])[good[np.argsort(-merit[good])]]
     corners = np.array([_long_side_first(quad) for quad in corners[:_MAX_CANDIDATES]], complex)
     return np.stack([corners.real, corners.imag], axis=-1)

@@ -22,6 +22,7 @@ _MIN_VALUE = 45
 _SEARCH_PX = 500
 _GROUND_STEP = 4
 """Levels from one pixel of the reduced photo to the next. More is the edge of another surface."""
+_PATCH_LEVELS = 15
 _BLOWN = 253
 _MIN_USABLE = 16
 _EXPONENTS = np.linspace(0.5, 1.3, 17)
@@ -77,7 +78,7 @@ def true_colours() -> np.ndarray:
 
 
 def locate_chart(pixels: np.ndarray) -> Chart | None:
-    """The chart in (H, W, 3) RGB pixels, or None. A photo without its hues costs a millisecond."""
+    """The chart in (H, W, 3) RGB pixels, or None. Only a colourful photo is searched."""
     if (window := _many_hues(pixels)) is None:
         return None
     left, top, right, bottom = window
@@ -89,7 +90,13 @@ def locate_chart(pixels: np.ndarray) -> Chart | None:
     middles = np.reshape(found.getColorCharts(), (24, 4, 2)).mean(axis=1) + 0.5
     to_px, _ = cv2.findHomography(_PATCHES, middles * factor + (left, top))
     spots = project(_PATCHES[:, None] + np.mgrid[-4:5, -4:5].reshape(2, -1).T / 20, to_px)
-    seen = np.median(sample(pixels, spots[..., 0], spots[..., 1]), axis=1)
+    colours = sample(pixels, spots[..., 0], spots[..., 1])
+    seen = np.median(colours, axis=1)
+    # OpenCV extends a few patches to a whole grid. On a chart, each is plain and unlike the next.
+    plain = np.quantile(np.abs(colours - seen[:, None]).max(axis=2), 0.8, axis=1) < _PATCH_LEVELS
+    distinct = np.abs(np.diff(seen.reshape(4, 6, 3), axis=1)).max(axis=2) > _PATCH_LEVELS
+    if min(plain.mean(), distinct.mean()) < 0.75:
+        return None
     return Chart(project(_BODY.corners, to_px), *_fit_correction(seen, true_colours()))
 
 

@@ -17,7 +17,7 @@ _INNER = slice(8, 28)
 """The rings that make up most of the face, short of a skirt or a raised border."""
 _SEED_HUES_DEG = (5, 135)
 """In CIELAB: from red through brown and yellow to the green of a pea."""
-_MAP_PX = 256
+_MAP_PX = 160
 _SAME_COLOUR = 8
 _PLAIN_FLOOR = 4
 """A third of a dish's floor is this near its median colour. Less of a coin's relief is."""
@@ -88,9 +88,7 @@ def shows_seeds(pixels: np.ndarray, rim: Rim, sample_seeds: Outlines) -> bool:
     if not marks.any() or not _is_seed_colour(colour := np.median(lab[marks], axis=0)):
         return False
     contours, _ = cv2.findContours(patches(colour), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    blobs = Outlines.from_polygons(
-        [points[c[:, 0, 1], c[:, 0, 0]] for c in contours if len(c) > 12]
-    )
+    blobs = Outlines.from_polygons([points[c[:, 0, 1], c[:, 0, 0]] for c in contours if len(c) > 8])
     seeds = are_solid(pixels, blobs) & (blobs.ellipses.width < 0.6 * rim.radius)
     return bool(blobs.ellipses.area[seeds].sum() > blobs.ellipses.area.sum() / 3)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -49,7 +50,7 @@ class Rim:
     def points(self) -> np.ndarray:
         return self.centre + _CIRCLE @ self.shape
 
-    @property
+    @cached_property
     def radius(self) -> float:
         return float(np.sqrt(abs(np.linalg.det(self.shape))))
 
@@ -66,7 +67,10 @@ class Rim:
 
 def fit_rim(pixels: np.ndarray, centre: np.ndarray, shape: np.ndarray) -> Rim:
     """The outermost sharp ellipse within a fifth of the radius of a rough one."""
-    ring = _outermost_ring(pixels, _fit(pixels, Rim(centre, shape), 0.22 / _STEPS, leeway=3.0))
+    coarse = _fit(pixels, Rim(centre, shape), 0.22 / _STEPS, leeway=3.0)
+    if not coarse.support:
+        return coarse
+    ring = _outermost_ring(pixels, coarse)
     sharp = _fit(pixels, ring, 2 * _FINE_STEP, leeway=0.2)
     sharper = _fit(pixels, sharp, _FINE_STEP, leeway=0.2)
     if sharper.support >= _GOOD_SUPPORT:

@@ -10,14 +10,14 @@ import numpy as np
 
 from seedscope.calibrate.plane import Camera, Lines, Plane, fit_plane
 from seedscope.calibrate.ruler.graduation import Reading
-from seedscope.calibrate.ruler.ticks import follow, settle, to_xy
+from seedscope.calibrate.ruler.ticks import MIN_STATIONS, follow, settle, to_xy
 from seedscope.calibrate.scale import Box, project
 
 _GRID_COLUMNS = 7
 _MIN_GRID_TICKS = 20
 _MIN_ERROR_PX = 0.05
-_MIN_LEAN_ERROR = 0.001
-"""Of a tick's direction, in radians."""
+_MIN_LEAN_ERROR_PX = 0.008
+"""Of a tick's direction, over one pitch of its length."""
 _RULER_DISTORTION = 0.002
 _GRID_DISTORTION = 0.02
 """A grid measures both directions, so it needs little help from the model of a camera."""
@@ -33,9 +33,11 @@ def fit_ruler(reading: Reading, camera: Camera, *, level_across: bool) -> Plane:
     across_error, across_fits = _scatter(row.number, straightened.imag, 2)
     lean_error, lean_fits = _scatter(row.number, np.angle(step / direction), 1)
     kept = along_fits & across_fits & lean_fits
+    kept |= kept.sum() < MIN_STATIONS
     along_error, across_error = max(along_error, _MIN_ERROR_PX), max(across_error, _MIN_ERROR_PX)
     # A point on either side of the row carries each tick's direction into the fit.
-    lever = 0.0 if level_across else along_error / max(lean_error, _MIN_LEAN_ERROR)
+    lean_error = max(lean_error, _MIN_LEAN_ERROR_PX / float(np.abs(step).mean()))
+    lever = 0.0 if level_across else along_error / lean_error
     mm = row.number[kept] * reading.tick_mm
     lines = [
         Lines(to_xy(point + side * lever * step / np.abs(step))[kept], 0, mm, 2 * along_error)

@@ -31,7 +31,8 @@ def ruler_scale(pixels: np.ndarray, camera: Camera) -> ScaleReading:
     grey = cv2.addWeighted(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 0.4, darkest, 0.6, 0)
     rows = [read for found in candidate_rows(grey) if (read := read_row(*found))]
     metric = [row for row in rows if row.metric]
-    metric = [row for row in metric if not any(_is_coarser(row, other) for other in metric)]
+    sure = [row for row in metric if row.sure]
+    metric = [row for row in metric if not any(_is_coarser(row, other) for other in sure)]
     if not metric:
         found = "The ruler's ticks are fractions of an inch" if rows else "No ruler was found"
         return ScaleReading.missing(

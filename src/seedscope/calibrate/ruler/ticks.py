@@ -40,7 +40,9 @@ _MAX_SKIPPED = 4
 
 _ALONG = (np.arange(60) - 29.5) / 6
 _ACROSS = np.arange(-9, 10) / 3
+"""In pitches, like `_ALONG`."""
 _WAVE = np.cos(np.pi * _ALONG / 10) ** 2 * np.exp(-2j * np.pi * _ALONG) / 15
+"""Gives the amplitude and phase of a row of samples, under a Hann window of ten ticks."""
 _PATCH = _ALONG + 1j * _ACROSS[:, None]
 """The points, in pitches, at which a station is sampled."""
 
@@ -64,7 +66,7 @@ class TickRow:
     step: np.ndarray
 
 
-def pyramid(grey: np.ndarray) -> list[np.ndarray]:
+def _pyramid(grey: np.ndarray) -> list[np.ndarray]:
     """The image, halved again and again."""
     levels = [grey]
     while min(levels[-1].shape) >= 3 * _TILE_PX:
@@ -74,7 +76,7 @@ def pyramid(grey: np.ndarray) -> list[np.ndarray]:
 
 def candidate_rows(grey: np.ndarray) -> Iterator[tuple[np.ndarray, int, Station, TickRow]]:
     """Rows of ticks, each with the image that shows it best, its reduction, and the start."""
-    levels = pyramid(grey)
+    levels = _pyramid(grey)
     for level, image in enumerate(levels):
         if max(image.shape) > _MAX_SEARCH_PX or min(image.shape) < _TILE_PX:
             continue
@@ -152,8 +154,7 @@ def _measure(image: np.ndarray, point: complex, step: complex, *, on_grid: bool 
     """Move a station onto the nearest dark line, and into the middle of the band of ticks."""
     if not (0 < point.real < image.shape[1] and 0 < point.imag < image.shape[0]):
         return Station(point, step, 0.0)
-    patch = sample_at(image, point + step * _PATCH)
-    patch = _ink(patch)
+    patch = _ink(sample_at(image, point + step * _PATCH))
     waves = patch @ _WAVE
     # Rows beyond the band hold only the long ticks, and numerals.
     waves *= (2 * np.abs(waves) / (np.abs(waves).max() + 1e-9) - 0.8).clip(0, 0.5) * 2
@@ -165,6 +166,7 @@ def _measure(image: np.ndarray, point: complex, step: complex, *, on_grid: bool 
     line = weights @ patch
     total = line @ _WAVE
     amplitude = abs(total) / np.sqrt(power).sum()
+    # Ticks keep one phase all along their length, and have little at the pitches next to theirs.
     rest = np.abs(line @ (_WAVE * np.exp(2j * np.pi * np.outer([-0.33, 0.33], _ALONG))).T).mean()
     if abs(total) < max(0.8 * power.sum(), 2 * rest):
         return Station(point, step, 0.0)

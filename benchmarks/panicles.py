@@ -1,7 +1,7 @@
 """Accuracy and speed of the panicles job, as the tables of docs/panicles.md.
 
 python benchmarks/panicles.py                          a short run on simulated photos
-python benchmarks/panicles.py --each 50 --real FOLDER  the manual's figures
+python benchmarks/panicles.py --each 40 --real FOLDER  the manual's figures
 python benchmarks/panicles.py --each 0                 only the speed
 """
 
@@ -51,7 +51,8 @@ def measure(kind, count):
     for photo in TEST.photos(kind, count):
         plan = photo.plans[0]
         truth = {"total": len(plan.grain_base), "shown": len(photo.outlines), "length": plan.length}
-        truth["branches"] = len(plan.branch_lengths)
+        truth |= {"primaries": len(plan.branch_lengths), "secondaries": len(plan.secondary_lengths)}
+        truth |= {"rachis": plan.branch_nodes[-2:][0], "branch": plan.branch_lengths.mean()}
         rows.append(largest(analyse(photo.pixels, JOB)) | truth)
     return lambda name: np.array([row[name] for row in rows])
 
@@ -61,8 +62,8 @@ def simulated(each):
         *("Simulated", "Panicles", "Total: R²", "Total: error", "In the 90% interval"),
         *("Density right", "Length error: mean", "Median"),
     )
-    for kind in HABITS:
-        column = measure(kind, each // 2 if kind == "spread" else each)
+    columns = {kind: measure(kind, each) for kind in HABITS}
+    for kind, column in columns.items():
         total, length = column("total"), abs(column("panicle_length_px") / column("length") - 1)
         fit = agreement(total, column("grains_estimated"))
         held = (column("grains_estimated_low") <= total) & (
@@ -74,12 +75,26 @@ def simulated(each):
             *(f"{held.mean():.0%}", f"{right.mean():.0%}"),
             *(f"{length.mean():.1%}", f"{np.median(length):.1%}"),
         )
-        if kind == "spread":
-            off = np.abs(np.nan_to_num(column("primary_branches")) - column("branches"))
-    print(
-        f"\nThe number of primary branches is exact on {(off == 0).mean():.0%} of the spread "
-        f"panicles, and within one on {(off <= 1).mean():.0%}."
+    branching(columns)
+
+
+def branching(columns):
+    heading(
+        *("Simulated", "Primary branches: exact", "Within one", "Rachis length"),
+        *("Mean branch length", "Secondary branches"),
     )
+    truths = {"rachis_length_px": "rachis", "branch_length_px": "branch"}
+    truths["secondary_branches"] = "secondaries"
+    for kind in ("spread", "loose"):
+        column = columns[kind]
+        off = np.abs(np.nan_to_num(column("primary_branches")) - column("primaries"))
+        errors = [
+            f"{np.nanmedian(column(name) / np.maximum(column(truth), 1)) - 1:+.0%}"
+            if kind == "spread"
+            else "not given"
+            for name, truth in truths.items()
+        ]
+        line(kind, f"{(off == 0).mean():.0%}", f"{(off <= 1).mean():.0%}", *errors)
 
 
 def branches(count):

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 from seedscope import Settings, analyse
+from seedscope.core.outputs import Outputs
+from seedscope.results.folder import ResultsFolder
+from seedscope.results.record import make_record
 from seedscope.simulate.panicle_photos import before_crop
 
 SEED = 4  # A panicle with a long stem.
@@ -68,6 +71,16 @@ def test_without_its_neck_there_is_no_length_until_a_person_places_it(on_palm, f
     assert not result.marks
     placed = from_truth(photo, necks=((plan.axis[7].real, plan.axis[7].imag),)).summary
     assert placed["panicle_length_px"] == pytest.approx(plan.length - 7 * 12, rel=0.03)
+
+
+def test_a_run_without_any_length_gets_its_report(on_palm, from_truth, read_csv, tmp_path):
+    result = from_truth(painted_over(on_palm, on_palm.plans[0].axis[0], 6 * 12, (199, 128, 112)))
+    outputs = Outputs(overlays=False)
+    with ResultsFolder(tmp_path, Settings(job="panicles"), outputs) as folder:
+        folder.add(make_record("plot.jpg", None, result, outputs))
+        folder.finish()
+    assert read_csv(tmp_path / "panicles.csv")[0]["panicle_length_mm"] == ""
+    assert "Mean visible grains" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_panicle_under_a_clip_is_still_one_and_is_said_to_be_covered(on_palm, from_truth):

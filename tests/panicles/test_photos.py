@@ -43,6 +43,14 @@ def test_the_command_reports_each_branch_and_the_photos_total(shoot, cli, read_c
     assert (tmp_path / "out" / "overlays" / "branches.jpg").exists()
 
 
+def test_the_total_allows_for_more_overlap_in_a_dense_panicle(shoot):
+    photos = [shoot(kind, seed=1, width_px=14) for kind in ("loose", "dense")]
+    loose, dense = (analyse(photo.pixels, JOB).summary for photo in photos)
+    assert loose["overlap_factor"] == pytest.approx(1, abs=0.07)
+    assert dense["overlap_factor"] > loose["overlap_factor"] + 0.03
+    assert dense["grains_estimated"] == pytest.approx(len(photos[1].plans[0].grain_base), rel=0.2)
+
+
 def test_loose_grains_and_a_bare_ground_are_no_panicle():
     loose = render_sample({"paddy": 60}, mm_per_px=0.2, seed=1).pixels
     for pixels in (loose, np.full((600, 800, 3), 20, np.uint8), np.zeros((8, 8, 3), np.uint8)):

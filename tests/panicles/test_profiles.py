@@ -7,7 +7,7 @@ from seedscope.core.errors import UsageError
 from seedscope.core.outputs import Outputs
 from seedscope.core.result import Result
 from seedscope.core.settings import Settings
-from seedscope.jobs.panicles.fitting import fit_line
+from seedscope.jobs.panicles.fitting import fit_line, refit_totals
 from seedscope.jobs.panicles.profile import SHIPPED, load_profile
 from seedscope.results.folder import ResultsFolder
 from seedscope.results.record import make_record
@@ -62,6 +62,16 @@ def test_later_runs_use_the_profile_and_say_so(fit, tmp_path, shoot, from_truth)
     own = from_truth(photo, Settings(job="panicles", profile=tmp_path / "lab.json")).summary
     assert (shipped["estimate_basis"], own["estimate_basis"]) == ("simulation", "hand counts")
     assert own["grains_estimated"] == 2 * own["grains_visible"] + 10
+
+
+def test_a_labs_line_uses_the_overlap_only_where_that_fits_its_counts_better():
+    names, factors = np.full(12, "dense"), np.tile([1.0, 1.4, 1.2], 4)
+
+    def refitted(total):
+        return refit_totals(load_profile(), names, VISIBLE, factors, total)[0].lines["dense"]
+
+    assert refitted(1.5 * VISIBLE * factors).estimate(100, 1.2)[0] == 180
+    assert refitted(1.5 * VISIBLE).estimate(100, 1.2)[0] == 150
 
 
 def test_judged_stages_move_the_cut_offs_between_them(fit, tmp_path):
@@ -120,8 +130,9 @@ def test_intervals_cover_nine_in_ten_new_panicles(count):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"panicle_profile": 2}, "newer"),
+        ({"panicle_profile": 3}, "newer"),
         ({"lines": {}}, "not a sound"),
+        ({"overlap_weights": [0.1]}, "not a sound"),
         ({"maturity_cut_offs": [90, 50, 100]}, "not a sound"),
     ],
 )

@@ -60,7 +60,12 @@ def test_results_open_whole_and_their_settings_give_the_same_columns(job, stored
 def test_a_panicle_profile_opens_and_is_refitted_to_a_stored_run(stored, cli):
     path = stored / "panicle-profile.json"
     written = json.loads(path.read_bytes())
-    assert vars(load_profile(path).lines["dense"]) == written["lines"]["dense"]
+    assert vars(load_profile(path).lines["dense"]) == written["lines"]["dense"] | {
+        "uses_overlap": False
+    }
+    for name, line in written["lines"].items():
+        total = round(max(line["intercept"] + line["slope"] * 150, 150))
+        assert load_profile(path).lines[name].estimate(150, overlap_factor=1.3)[0] == total
     counts = stored / "hand-counts.csv"
     cli("fit-panicles", stored / "panicles", counts, "-o", "new.json", "--profile", path)
     assert load_profile(Path("new.json")).lines["loose"].basis == "hand counts"

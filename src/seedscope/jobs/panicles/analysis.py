@@ -28,6 +28,7 @@ from seedscope.jobs.panicles.maturity import (
     stage,
     yellowness,
 )
+from seedscope.jobs.panicles.overlap import overlap_factor, overlap_features
 from seedscope.jobs.panicles.plant import Plant
 from seedscope.jobs.panicles.profile import BRANCH, Profile, load_profile
 from seedscope.jobs.panicles.selection import judge_view, select_plants
@@ -133,11 +134,13 @@ def _panicle_traits(
     plant: Plant, trace: Trace, ends_show: bool, scale: Scale | None, profile: Profile
 ) -> Summary:
     if trace.detached:
-        density, line = DENSITIES[0], profile.lines[BRANCH]
+        density, line, factor = DENSITIES[0], profile.lines[BRANCH], 1.0
     else:
-        density = profile.density(packing(plant, trace.axis))
+        packed = packing(plant, trace.axis)
+        density = profile.density(packed)
         line = profile.lines[density]
-    total, low, high = line.estimate(len(plant.rows))
+        factor = float(overlap_factor(overlap_features(plant, packed), profile.overlap_weights))
+    total, low, high = line.estimate(len(plant.rows), factor)
     (neck_x, neck_y), (tip_x, tip_y) = np.where(ends_show, trace.axis[[0, -1]], np.nan).tolist()
     return {
         "part": BRANCH if trace.detached else "panicle",
@@ -148,6 +151,7 @@ def _panicle_traits(
         "grains_estimated_high": high,
         "estimate_basis": line.basis,
         "density": density,
+        "overlap_factor": factor,
         "neck_x_px": neck_x,
         "neck_y_px": neck_y,
         "tip_x_px": tip_x,

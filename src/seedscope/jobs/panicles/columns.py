@@ -34,6 +34,9 @@ PANICLES = (
     *(_sum(f"grains_estimated_{end}", _INTERVAL) for end in ("low", "high")),
     _text("estimate_basis", "What that line was fitted on: `simulation` or `hand counts`"),
     _text("density", "`loose`, `normal` or `dense`, as the panicle lies in the photo"),
+    Column(
+        "overlap_factor", "Grains for each that was found, judged by their overlap. 1 for a branch"
+    ),
     *(
         Column(f"{place}_px", "The ends of the measured path", Unit.PX)
         for place in ("neck_x", "neck_y", "tip_x", "tip_y")

@@ -13,6 +13,7 @@ from seedscope.jobs.panicles.profile import COVERAGE, Line, Profile
 
 MIN_PANICLES = 5  # To fit one line, or the cut-offs.
 _MIN_FOR_INTERCEPT = 10
+_LEAST_GAIN_PERCENT = 0.1
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,15 @@ class FitError:
     """NaN with too few panicles to fit."""
 
 
-def fit_line(visible: np.ndarray, total: np.ndarray, basis: str) -> tuple[Line, np.ndarray]:
+def fit_line(
+    visible: np.ndarray, total: np.ndarray, basis: str, overlap_factor: np.ndarray | None = None
+) -> tuple[Line, np.ndarray]:
     """The least-squares line, and each panicle's estimate from a line fitted without it."""
+    count = visible if overlap_factor is None else visible * overlap_factor
     left_out = np.empty(len(total))
     for row in range(len(total)):
-        intercept, slope = _least_squares(np.delete(visible, row), np.delete(total, row))
-        left_out[row] = max(intercept + slope * visible[row], visible[row])
+        intercept, slope = _least_squares(np.delete(count, row), np.delete(total, row))
+        left_out[row] = max(intercept + slope * count[row], visible[row])
     relative_errors = np.sort(np.abs(total / left_out - 1))
     # A conformal interval assumes no distribution of errors. Too few panicles need Student's t.
     rank = math.ceil(COVERAGE * (len(total) + 1))
@@ -39,24 +43,40 @@ def fit_line(visible: np.ndarray, total: np.ndarray, basis: str) -> tuple[Line, 
         margin = relative_errors[rank - 1]
     else:
         margin = stdtrit(len(total) - 1, (1 + COVERAGE) / 2) * np.sqrt((relative_errors**2).mean())
-    return Line(*_least_squares(visible, total), float(margin), basis, len(total)), left_out
+    line = Line(*_least_squares(count, total), float(margin), basis, len(total))
+    return replace(line, uses_overlap=overlap_factor is not None), left_out
 
 
 def refit_totals(
-    profile: Profile, line_names: np.ndarray, visible: np.ndarray, total: np.ndarray
+    profile: Profile,
+    line_names: np.ndarray,
+    visible: np.ndarray,
+    overlap_factor: np.ndarray,
+    total: np.ndarray,
 ) -> tuple[Profile, list[FitError]]:
-    """Refit each line that has enough hand counts. The errors are mean absolute percentages."""
+    """Refit each line that has enough hand counts. The errors are mean absolute percentages.
+
+    A line uses the overlap factors if they are all known, and make it better.
+    """
     lines, fit_errors = dict(profile.lines), []
     for name, old in profile.lines.items():
-        seen, counted = visible[line_names == name], total[line_names == name]
+        seen, factor, counted = (v[line_names == name] for v in (visible, overlap_factor, total))
         if not len(seen):
             continue
-        before, after = np.array([old.estimate(count)[0] for count in seen]), np.nan * seen
+        estimates = map(old.estimate, seen, np.nan_to_num(factor, nan=1))
+        before, after = _error_percent(np.array(list(estimates))[:, 0], counted), math.nan
         if len(seen) >= MIN_PANICLES:
-            lines[name], after = fit_line(seen, counted, "hand counts")
-        errors = (100 * float(np.abs(guess / counted - 1).mean()) for guess in (before, after))
-        fit_errors.append(FitError(name, len(seen), *errors))
+            for factors in [None, factor] if np.isfinite(factor).all() else [None]:
+                line, left_out = fit_line(seen, counted, "hand counts", factors)
+                error = _error_percent(left_out, counted)
+                if factors is None or error < after - _LEAST_GAIN_PERCENT:
+                    lines[name], after = line, error
+        fit_errors.append(FitError(name, len(seen), before, after))
     return replace(profile, lines=lines), fit_errors
+
+
+def _error_percent(estimates: np.ndarray, total: np.ndarray) -> float:
+    return 100 * float(np.abs(estimates / total - 1).mean())
 
 
 def refit_maturity(

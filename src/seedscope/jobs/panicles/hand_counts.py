@@ -50,7 +50,9 @@ def fit_profile(
                 problem = f"{total[row]:g} cannot be the total where {visible[row]:g} grains show."
                 raise table.error(int(row), problem)
         line = np.where(measured["part"] == BRANCH, BRANCH, measured["density"])
-        profile, fit_errors = refit_totals(profile, line[used], visible[used], total[used])
+        factor = measured.get("overlap_factor", np.nan * visible)  # The first release had none.
+        columns = (column[used] for column in (line, visible, factor, total))
+        profile, fit_errors = refit_totals(profile, *columns)
     if "maturity" in table.columns:
         stages, colour = _stages(table), measured["yellowness"]
         if (used := (rows >= 0) & (stages >= 0) & np.isfinite(colour)).any():

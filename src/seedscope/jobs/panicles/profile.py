@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from seedscope.core.errors import UsageError
+from seedscope.jobs.panicles import overlap
 from seedscope.jobs.panicles.density import DENSITIES, FEATURES
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parents[2] / "weights" / "panicle-profile.json"
 BRANCH = "branch"
 """Detached branches have a line of their own, beside those of the densities."""
@@ -31,10 +32,13 @@ class Line:
     basis: str
     """What it was fitted on: "simulation" or "hand counts"."""
     panicles: int
+    uses_overlap: bool = False
+    """The visible grains are first multiplied by the panicle's overlap factor."""
 
-    def estimate(self, visible: int) -> tuple[int, int, int]:
+    def estimate(self, visible: int, overlap_factor: float = 1.0) -> tuple[int, int, int]:
         """The total, which is never under the visible count, and its interval's two ends."""
-        total = max(self.intercept + self.slope * visible, visible)
+        count = visible * overlap_factor if self.uses_overlap else visible
+        total = max(self.intercept + self.slope * count, visible)
         low, high = total * max(1 - self.margin, 0), total * (1 + self.margin)
         return round(total), round(low), round(high)
 
@@ -46,6 +50,8 @@ class Profile:
     """For each density, a weight for each feature of `packing`, and then a constant."""
     maturity_cut_offs: list[float]
     """The yellowness at which dough, full and over-ripe begin."""
+    overlap_weights: list[float]
+    """One for each of the `overlap_features`."""
 
     def density(self, packing: np.ndarray) -> str:
         return DENSITIES[int((np.array(self.density_weights) @ np.append(packing, 1)).argmax())]
@@ -77,6 +83,11 @@ def _parse(text: str, name: str) -> Profile:
     weights = np.array(stored["density_weights"], float).reshape(len(DENSITIES), FEATURES + 1)
     low, middle, high = map(float, stored["maturity_cut_offs"])
     numbers = [n for line in lines.values() for n in (line.intercept, line.slope, line.margin)]
+    if stored["panicle_profile"] == 1:
+        # Its lines do not use these. They give the factors to which new lines may be fitted.
+        stored["overlap_weights"] = load_profile().overlap_weights
+    overlap_weights = np.array(stored["overlap_weights"], float).reshape(overlap.FEATURES).tolist()
+    numbers += overlap_weights
     if not (low <= middle <= high and all(map(math.isfinite, [*numbers, *weights.flat]))):
         raise ValueError("numbers out of range")
-    return Profile(lines, weights.tolist(), [low, middle, high])
+    return Profile(lines, weights.tolist(), [low, middle, high], overlap_weights)

@@ -21,30 +21,39 @@ def sections(run: PooledRun) -> list[Section]:
         return []
     unit = "mm" if np.isfinite(table["panicle_length_mm"]).any() else "px"
     length = table[f"panicle_length_{unit}"]
+    known = length[np.isfinite(length)]
     text = f"Totals include hidden grains, and are estimates with a {COVERAGE:.0%} interval."
     if "simulation" in table["estimate_basis"]:
         text += (
             " Where the basis is 'simulation', the line was fitted on simulated panicles, not on "
             "real ones. Fit your own to hand counts with 'seedscope fit-panicles'."
         )
+    sometimes = [
+        "primary_branches",
+        "secondary_branches",
+        f"rachis_length_{unit}",
+        "seed_setting_percent",
+    ]
     overview = Section(
         "Panicles",
         text,
         figures={
             "Panicles and branches": len(length),
-            f"Mean length from the neck, {unit}": float(np.nanmean(length)),
+            f"Mean length from the neck, {unit}": float(known.mean()) if len(known) else np.nan,
             "Mean visible grains": float(table["grains_visible"].mean()),
             "Mean estimated total": float(table["grains_estimated"].mean()),
         },
         plots=[
             plots.scatter(length, table["grains_estimated"], f"Length, {unit}", "Estimated total")
-        ],
+        ]
+        if len(known)
+        else [],
         table=table,
         shown_columns=[
             *("image", "panicle", f"panicle_length_{unit}", "grains_visible", "grains_estimated"),
             *("grains_estimated_low", "grains_estimated_high", "estimate_basis", "density"),
             *("yellowness", "green_percent", "maturity"),
-            *["seed_setting_percent"] * bool(np.isfinite(table["seed_setting_percent"]).any()),
+            *(name for name in sometimes if np.isfinite(table.get(name, np.nan)).any()),
         ],
     )
     stages = Counter(table["maturity"])

@@ -62,7 +62,7 @@ def lot(rng, count):
     return [(*size, "", Kind.SEED, False, tuple(c)) for size, c in zip(sizes, colours, strict=True)]
 
 
-@pytest.mark.parametrize("per_photo", [60, 3])
+@pytest.mark.parametrize(("per_photo", "with_stray"), [(60, 60), (3, 3), (60, 3)])
 @pytest.mark.parametrize(
     ("stray", "reason"),
     [
@@ -70,9 +70,10 @@ def lot(rng, count):
         ((7, 3, "", Kind.SEED, False, (190, 110, 90)), "redder"),
     ],
 )
-def test_a_stray_comes_first_in_the_gallery(tray, tmp_path, per_photo, stray, reason):
+def test_a_stray_comes_first_in_the_gallery(tray, tmp_path, per_photo, with_stray, stray, reason):
     rng = np.random.default_rng(0)
     photos = {f"{n}.jpg": lot(rng, per_photo) for n in range(6)}
+    photos["4.jpg"] = photos["4.jpg"][:with_stray]
     photos["4.jpg"][1] = stray
     photos["5.jpg"].append((5, 5, "", Kind.FOREIGN))
     saved = tray.run(tmp_path / "out", photos)

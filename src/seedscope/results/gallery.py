@@ -38,11 +38,9 @@ class Gallery:
         Photos without a sample's name are taken as one lot.
         """
         strays = [*self._scored]
-        for peers in _by_sample(self._unscored):
-            if len(peers) >= MIN_PEERS:
-                scores, reasons = oddness(np.array([stray["features"] for stray in peers]))
-                scored = zip(peers, scores.tolist(), reasons, strict=True)
-                strays += [each | {"oddness": n, "reason": why} for each, n, why in scored]
+        for own in _by_sample(self._unscored):
+            lot = [s for s in self._scored if s["sample"] == own[0]["sample"] and "features" in s]
+            strays += _scored(own, lot if len(own) < MIN_PEERS else [])
         seeds = _in_turn([stray for stray in strays if stray["reason"] != FOREIGN], _SHOWN)
         return seeds + _in_turn([s for s in strays if s["reason"] == FOREIGN], _SHOWN_FOREIGN)
 
@@ -62,6 +60,18 @@ def place_of(stray: Stray) -> str:
     return (
         f"no. {stray['seed']}" if stray["seed"] else f"at {stray['x_px']:.0f}, {stray['y_px']:.0f}"
     )
+
+
+def _scored(strays: list[Stray], lot: list[Stray]) -> list[Stray]:
+    """Seeds of small photos against each other, or a lot's last few against its other strays."""
+    if len(strays) + len(lot) < MIN_PEERS:
+        return []
+    scores, reasons = oddness(np.array([stray["features"] for stray in [*strays, *lot]]))
+    if lot:  # They spread more than the lot does, by as much as their own scores now fall.
+        then, now = np.median([each["oddness"] for each in lot]), np.median(scores[len(strays) :])
+        scores *= then / now if now else 1
+    scored = zip(strays, scores.tolist(), reasons, strict=False)
+    return [stray | {"oddness": score, "reason": reason} for stray, score, reason in scored]
 
 
 def _by_sample(strays: Iterable[Stray]) -> list[list[Stray]]:

@@ -15,8 +15,8 @@ from seedscope.measure.traits import size
 from seedscope.results.overlay import encode
 
 Stray: TypeAlias = dict[str, Any]
-"""Plain JSON: `seed`, `x_px`, `y_px`, `picture` (base64 JPEG), and `oddness` with its `reason`.
-From a photo with too few seeds to compare, it has `features` in place of the last two."""
+"""Plain JSON: `seed`, `x_px`, `y_px`, `picture` (base64 JPEG), `features`, and `oddness` with its
+`reason`. The last two are missing where a photo has too few seeds to compare."""
 
 MIN_PEERS = 8
 FOREIGN = "taken for foreign matter"
@@ -46,15 +46,15 @@ def find_strays(
     if not len(outlines):
         return ()
     features, usual_px = _features(table), float(np.median(outlines.ellipses.length))
-    if len(outlines) < MIN_PEERS:
-        found = {row: {"features": own.tolist()} for row, own in enumerate(features)}
-    else:
+    found: dict[int, Stray] = {row: {} for row in range(len(outlines))}
+    if len(outlines) >= MIN_PEERS:
         scores, reasons = oddness(features)
         kept = np.clip((scores >= _NOTABLE).sum(), _ALWAYS_KEPT, _MOST_KEPT)
         rows = np.argsort(-scores, kind="stable")[:kept].tolist()
         found = {row: {"oddness": float(scores[row]), "reason": reasons[row]} for row in rows}
     strays = [
-        {"seed": int(table["seed"][row]), **_picture(pixels, outlines, row, usual_px), **facts}
+        {"seed": int(table["seed"][row]), "features": features[row].tolist(), **facts}
+        | _picture(pixels, outlines, row, usual_px)
         for row, facts in found.items()
     ]
     if foreign:

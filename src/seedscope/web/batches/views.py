@@ -51,9 +51,12 @@ def batch(request: HttpRequest, id: UUID) -> HttpResponse:
         "accept": ",".join(uploads.suffixes(batch)),
         "max_mb": settings.MAX_UPLOAD_MB,
     }
-    # A large batch takes seconds to pool, so its page fetches the table once it is open.
-    if not request.htmx and batch.tally["total"] <= _POOLED_AT_ONCE:
-        context["samples"] = samples.table(batch)
+    if not request.htmx:
+        # Where each photo is a sample of its own, the photos come first.
+        context["named"] = batch.file("samples") or batch.photos.exclude(sample="").exists()
+        # A large batch takes seconds to pool, so its page fetches the table once it is open.
+        if batch.tally["total"] <= _POOLED_AT_ONCE:
+            context["samples"] = samples.table(batch)
     return render(
         request, f"seedscope/batches/batch{'_live' if request.htmx else ''}.html", context
     )

@@ -82,7 +82,8 @@ def oddness(features: np.ndarray) -> tuple[np.ndarray, list[str]]:
     scores = np.sqrt(((off @ np.linalg.inv(covariance)) * off).sum(axis=1))
     main = np.abs(off).argmax(axis=1).tolist()
     more = (off[np.arange(len(off)), main] > 0).tolist()
-    return scores, [_FEATURES[at][1 + is_more] for at, is_more in zip(main, more, strict=True)]
+    words = [pair for _, *pair in _FEATURES]
+    return scores, [words[at][is_more] for at, is_more in zip(main, more, strict=True)]
 
 
 def _features(table: Table) -> np.ndarray:

@@ -131,5 +131,5 @@ def upload(
     name = (name or file.name).replace("\0", "_")
     photos, notice = uploads.receive(batch, file, name, sample.strip())
     for photo in photos:
-        vars(photo)["notice"] = notice
+        photo.notice = notice
     return Status(201, photos)

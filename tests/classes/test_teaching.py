@@ -65,6 +65,7 @@ def test_one_photo_a_class_is_split_by_seed_and_says_so(taught):
     assert lesson.split == "seed"
     assert "only one photo of flax, red clover, rye" in lesson.notes[0]
     assert np.sum(lesson.confusion) == 36
+    assert load_classes(taught[0]).confusion.tolist() == lesson.confusion
     assert lesson.accuracy > 0.9
 
 

@@ -183,8 +183,13 @@ class _Cells:
         return np.bincount(self._group, np.nan_to_num(values), self._size).astype(float)
 
 
+def _with_objects(photos: Sequence[PhotoRow]) -> Sequence[PhotoRow]:
+    """An empty photo's scale does not matter, unless all are empty."""
+    return [p for p in photos if p.row.get("count") or p.totals.get("inert_count")] or photos
+
+
 def _resolution(photos: Sequence[PhotoRow]) -> Resolution | None:
-    resolutions = [photo.resolution for photo in photos if photo.row.get("count")]
+    resolutions = [photo.resolution for photo in _with_objects(photos)]
     odd = len(resolutions) > 1 and any(photo.odd_scale for photo in photos)
     if odd or not one_resolution(resolutions):
         return None
@@ -193,7 +198,7 @@ def _resolution(photos: Sequence[PhotoRow]) -> Resolution | None:
 
 def in_one_unit(photos: Sequence[PhotoRow], resolution: Resolution | None) -> bool:
     """Whether the areas and masses of these photos add up."""
-    scaled = {photo.in_mm for photo in photos if photo.row.get("count")}
+    scaled = {photo.in_mm for photo in _with_objects(photos)}
     return scaled == {True} or (len(scaled) < 2 and resolution is not None)
 
 
@@ -206,7 +211,8 @@ def _in_one_unit(photos: Sequence[PhotoRow], resolution: Resolution | None) -> l
         totals = photo.totals
         seeds, mass = totals.get("whole_seeds", 0), totals.get("whole_seeds_mass", 0)
         if not seeds:
-            seeds, mass = float(photo.row.get("count", 0)), totals.get("weighed_mass", 0)
+            seeds = float(photo.row.get("count", 0)) or totals.get("inert_count", 0)
+            mass = totals.get("weighed_mass") or totals.get("inert_mass", 0)
         factor = seeds / mass if mass else 0
         converted.append(
             {name: total * factor ** _POWERS.get(name[-5:], 0) for name, total in totals.items()}

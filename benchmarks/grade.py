@@ -1,6 +1,6 @@
 """Grading against simulated truth, through the whole product: the figures of docs/grade.md.
 
-python benchmarks/grade.py [spread] [beds]
+python benchmarks/grade.py [spread] [beds] [DETECTOR.onnx]
 """
 
 import sys
@@ -17,6 +17,8 @@ BEDS = {
     "paddy": {"paddy": 1300, "broken milled rice": 70, "straw": 14},
     "wheat": {"wheat": 1500, "broken wheat": 80, "straw": 14},
 }
+MODELS = [word for word in sys.argv[1:] if word.endswith(".onnx")]
+SETTINGS = Settings(job="grade", model=next(iter(MODELS), None))
 SCORED_FROM = 0.5
 """Objects with less in view count neither as found nor as missed."""
 
@@ -40,7 +42,7 @@ def scores(samples, foreign):
     """F1 of broken grains, and of the `foreign` objects as impurities."""
     totals = np.zeros((2, 3), int)
     for sample in samples:
-        result = analyse(Photo(sample.pixels), Settings(job="grade"))
+        result = analyse(Photo(sample.pixels), SETTINGS)
         label = result.tables["seeds"]["label"]
         broken = np.char.startswith(sample.names, "broken")
         totals[0] += tally(sample, result, broken, label == "broken")
@@ -73,5 +75,5 @@ def beds():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["spread", "beds"]:
+    for name in [word for word in sys.argv[1:] if word not in MODELS] or ["spread", "beds"]:
         {"spread": spread, "beds": beds}[name]()

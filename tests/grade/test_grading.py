@@ -46,6 +46,7 @@ def test_whole_broken_and_foreign_are_told_apart(grain):
     for matter in ("stone", "straw"):
         assert (seeds["matter"][names == matter] == matter).sum() >= 2
     assert summary["grain"] == ("milled" if grain == "milled rice" else "not milled")
+    assert bool(summary["irri_size"]) == any(seeds["irri_shape"]) == (grain == "milled rice")
     assert summary["count"] == (label != "impurity").sum()
     assert summary["broken_percent_count"] == pytest.approx(
         100 * (label == "broken").sum() / summary["count"]
@@ -91,6 +92,8 @@ def test_size_classes_follow_the_ratio_and_the_head_rice_setting():
     assert (summary["irri_size"], summary["irri_shape"]) == ("long", "slender")
     parts = ("head_rice", "large_broken", "medium_broken", "small_broken")
     assert sum(summary[f"{part}_percent_mass"] for part in parts) == pytest.approx(100)
+    assert summary["brokens_percent_mass"] == pytest.approx(100 - summary["head_rice_percent_mass"])
+    assert 0 < summary["brokens_percent_mass"] < summary["broken_percent_mass"]
     # The piece of 0.78 is head rice by the default cut-off, but not by the Crop Ontology's.
     by_ontology = describe(Photo(pixels), found, replace(GRADE, head_rice_ratio=0.8)).summary
     assert summary["head_rice_80_percent_mass"] == pytest.approx(
@@ -191,7 +194,7 @@ def test_the_command_grades_by_the_rules_and_raises_alerts(cli, read_csv, tmp_pa
     said = cli("grade", tmp_path / "in", "-o", out, "--rules", tmp_path / "rules.toml").output
     assert "poor.jpg: broken_percent_count is" in said
     assert [row["grade"] for row in read_csv(out / "images.csv")] == ["A", "off-grade"]
-    assert "Photos by grade" in (out / "report.html").read_text("utf-8")
+    assert "Samples by grade" in (out / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("tray", "low", "high"), [("full", 0, 10), ("broken", 85, 100)])

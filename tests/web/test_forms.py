@@ -101,7 +101,7 @@ def test_messages_name_fields_and_not_flags(settings):
 
 
 def test_a_graded_videos_headline_has_its_rates():
-    row = {"count": 9, "mean_length_px": 4.0, "broken_percent_count": 0.0, "frames": 90}
+    row = {"count": 9, "mean_length_px": 4.0, "brokens_percent_mass": 0.0, "frames": 90}
     assert list(main_figures(JOBS["video"], row).values()) == [9, 4.0, 0.0]
 
 

@@ -29,8 +29,8 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
     if (row := samples.row_of(name, sample)) is None:
         return replace(settings, codes=True)  # Only a code can join this photo.
     settings = replace(settings, listed_mm_per_px=samples.mm_per_px(row))
-    if "weight_g" in options_for(job_of(settings)):
-        return settings.changed(**samples.weighing(row))
+    if "weight_g" in (taken := options_for(job_of(settings))):
+        return settings.changed(**{n: v for n, v in samples.weighing(row).items() if n in taken})
     if samples.table.find("weight_g"):
         raise UsageError(
             f"The {settings.job} job takes no weight_g. To carry that column of {sheet.name} into "
@@ -42,7 +42,12 @@ def settings_for(settings: Settings, sheet: Path | None, name: str, sample: str 
 def weigh_by_sheet(result: Result, settings: Settings, sheet: Path | None, name: str) -> Result:
     """The result with the weight on its row of the sheet, which its `sample` may name."""
     own = settings_for(settings, sheet, name, str(result.summary["sample"]))
-    return replace(result, summary=result.summary | thousand_seed_weight(result.totals, own))
+    summary = result.summary | thousand_seed_weight(result.totals, own)
+    if not own.paddy_weight_g:
+        return replace(result, summary=summary)
+    derived = job_of(own).hooks.derive(summary, result.totals, own)
+    messages = tuple(dict.fromkeys((*result.messages, *derived.messages)))
+    return replace(result, summary=summary | derived.figures, messages=messages)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ _ID_COLUMNS = (
 )
 _WEIGHINGS = {
     "weight_g": ("g", ("weight_g", "weight", "grams", "mass_g", "mass")),
+    "paddy_weight_g": ("g", ("paddy_weight_g", "paddy_weight", "paddy_g", "rough_weight_g")),
+    "milled_weight_g": ("g", ("milled_weight_g", "milled_weight", "milled_g")),
     "moisture": ("%", ("moisture", "moisture_percent")),
 }
 """The settings that a sheet may give for each photo, with their unit and their columns."""

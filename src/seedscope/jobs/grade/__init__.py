@@ -7,9 +7,10 @@ from seedscope.core.options import Value, option
 from seedscope.jobs.seeds import GRADES, PURITY, WEIGHT_AND_SIZE, CropOptions, WeighingOptions
 
 LABELS = WHOLE, BROKEN, IMPURITY = ("whole", "broken", "impurity")
+TRADE = ("head_rice_percent_mass", "brokens_percent_mass")
 CERTIFIED = (
     *GRADES,
-    *("head_rice_percent_mass", "broken_percent_mass", "broken_percent_count"),
+    *(*TRADE, "head_rice_yield_percent"),
     *("impurity_percent_mass", "impurity_percent_count"),
     *("chalky_percent_count", "discoloured_percent_count", "unhulled_percent_count"),
     *WEIGHT_AND_SIZE,
@@ -37,6 +38,18 @@ class GradeOptions:
     milled: bool | None = option(
         Value.YES_NO, "Milled rice", "Is it milled rice? By default its colour decides."
     )
+    paddy_weight_g: float | None = option(
+        Value.NUMBER,
+        "Weight of the paddy, g",
+        "Before milling, for the head rice yield. A sample sheet's column may give it instead.",
+        metavar="GRAMS",
+    )
+    milled_weight_g: float | None = option(
+        Value.NUMBER,
+        "Weight of the milled rice, g",
+        "All that the paddy gave, where the photos show only a part of it.",
+        metavar="GRAMS",
+    )
 
 
 def _load() -> Hooks:
@@ -58,7 +71,7 @@ JOB = Job(
     "Sort grain into whole, broken and impurity, and give the rates.",
     _load,
     options=(GradeOptions, CropOptions, WeighingOptions),
-    headline=("count", "broken_percent_count", "impurity_percent_count", "grade"),
+    headline=("count", *TRADE, "impurity_percent_mass", "grade"),
     certified=CERTIFIED,
     method="Objects were sorted into whole, broken and impurity by their outline, colour and "
     "size against the sample's own kernels. Masses were estimated as area times width.",

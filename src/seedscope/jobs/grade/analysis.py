@@ -19,9 +19,12 @@ from seedscope.core.result import Found, Result, Summary, Table, Totals
 from seedscope.core.settings import Settings
 from seedscope.io.photos import Photo
 from seedscope.jobs.grade import BROKEN, IMPURITY, LABELS, WHOLE, GradeOptions, rice
+from seedscope.jobs.grade.beds import bed_doubts
 from seedscope.jobs.grade.columns import SEEDS
+from seedscope.jobs.grade.defects import Defects, chalk_marks, find_defects
+from seedscope.jobs.grade.milling import head_rice_yield
 from seedscope.jobs.grade.population import Population
-from seedscope.jobs.grade.rates import masses, rates, tally
+from seedscope.jobs.grade.rates import masses, rates, tally, without_rates
 from seedscope.jobs.grade.sorting import sort_objects
 from seedscope.jobs.grade.surface import Surface, measure_surface
 from seedscope.measure.traits import seed_table, summarise
@@ -29,6 +32,8 @@ from seedscope.measure.weighing import weigh, weighing_totals
 from seedscope.results.strays import find_strays
 from seedscope.results.verdicts import grade_totals
 
+MILLED, BED = "milled", "bed"
+_EMPTY = {True: ("", object), False: (np.nan, float)}
 _KINDS = {WHOLE: Kind.SEED, BROKEN: Kind.BROKEN, IMPURITY: Kind.FOREIGN}
 
 
@@ -38,6 +43,11 @@ class Graded:
     facts: Summary
     """What the sample was taken for."""
     messages: tuple[Message, ...] = ()
+    defects: Defects | None = None
+
+    @property
+    def colour_judged(self) -> bool:
+        return not (self.defects and self.defects.no_colour)
 
 
 def describe(photo: Photo, found: Found, settings: Settings) -> Result:
@@ -47,7 +57,10 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
     graded = grade_rows(seed_table(photo, found), outlines, surface, settings)
     table, label = graded.table, graded.table["label"]
     grains = label != IMPURITY
-    totals = graded_totals(table, outlines.visible, outlines.by_person)
+    totals = graded_totals(table, outlines.visible, outlines.by_person, graded.colour_judged)
+    if doubts := bed_doubts(outlines) if graded.facts["layout"] == BED else ():
+        totals = without_rates(totals)
+    chalk = chalk_marks(photo.pixels, outlines, graded.defects) if graded.defects else ()
     summary = summarise(table, found, grains) | rates(totals) | graded.facts
     derived = derive(summary, totals, settings)
     kinds = np.eye(len(Kind), dtype=np.float32)[[_KINDS[name] for name in label]]
@@ -57,23 +70,25 @@ def describe(photo: Photo, found: Found, settings: Settings) -> Result:
         replace(outlines, kinds=kinds, label=label, confidence=table["confidence"]),
         (
             *found.messages,
-            *graded.messages,
+            *(doubts or graded.messages),
             *unknown_messages(table["class"][grains]),
             *derived.messages,
         ),
-        found.marks,
+        (*found.marks, *chalk),
         totals=totals,
         strays=find_strays(photo.pixels, table, outlines),
     )
     return weigh(result, settings)
 
 
-def graded_totals(table: Table, visible: np.ndarray, by_person: np.ndarray) -> dict[str, float]:
+def graded_totals(
+    table: Table, visible: np.ndarray, by_person: np.ndarray, colour_judged: bool = True
+) -> dict[str, float]:
     """For the rates, the weight and the classes. `by_person` masks a person's classes."""
     label, mass = table["label"], masses(table)
     classes = np.where(label == IMPURITY, "", table["class"])
     return (
-        tally(table, visible)
+        tally(table, visible, colour_judged)
         | weighing_totals(label == WHOLE, mass)
         | class_totals(classes, mass, label == BROKEN, by_person)
         | inert_totals(mass[label == IMPURITY])
@@ -81,12 +96,18 @@ def graded_totals(table: Table, visible: np.ndarray, by_person: np.ndarray) -> d
 
 
 def derive(figures: Summary, totals: Totals, settings: Settings) -> Estimates:
-    """The size and shape class of the mean grain, and the taught classes."""
+    """The size and shape class of the mean milled grain, the yield, and the taught classes."""
     irri: Summary = {
         "irri_size": rice.irri_size(np.array([figures["mean_length_mm"]]))[0],
         "irri_shape": rice.irri_shape(np.array([figures["mean_aspect_ratio"]]))[0],
     }
-    return Estimates(irri) | class_estimates(totals, settings)
+    if figures.get("grain") != MILLED:
+        irri = dict.fromkeys(irri, "")
+    return (
+        Estimates(irri)
+        | head_rice_yield(figures, totals, settings)
+        | class_estimates(totals, settings)
+    )
 
 
 def recount(tables: Mapping[str, Table]) -> dict[str, float]:
@@ -100,11 +121,11 @@ def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: Grade
     """Grade a seeds table of those objects. A taught label moves to `class`."""
     table = {name: cells.copy() for name, cells in rows.items()}
     for column in sorted(SEEDS, key=lambda column: column.unit is not Unit.TEXT):
-        table[column.name] = np.empty(0, object if column.unit is Unit.TEXT else float)
+        table[column.name] = np.full(len(outlines), *_EMPTY[column.unit is Unit.TEXT])
+    facts: Summary = {"layout": "", "grain": "", "not_judged": ""}
+    facts |= {"kernel_length_px": np.nan, "kernel_length_mm": np.nan}
     if not len(outlines):
-        facts: Summary = {"layout": "", "grain": "", "kernel_length_px": np.nan}
-        nothing = Message("No grain was found.", Cause.NOTHING_FOUND)
-        return Graded(table, facts | {"kernel_length_mm": np.nan}, (nothing,))
+        return Graded(table, facts, (Message("No grain was found.", Cause.NOTHING_FOUND),))
 
     in_mm = np.isfinite(rows["length_mm"]).all()
     population = Population.of(rows, outlines, surface, options.milled)
@@ -119,22 +140,24 @@ def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: Grade
     set_flag(table, Flag.BROKEN, label == BROKEN)
     table["matter"] = np.where(grains, "", sorting.matter)
     table["length_ratio"] = np.where(grains & population.clear, ratio, np.nan)
-    table["broken_size"] = np.where(
-        label == BROKEN, rice.broken_size(ratio, options.head_rice_ratio), ""
-    )
-    table["defect"], table["chalk_percent"] = rice.defects(
-        population, ratio, grains & population.milled
-    )
-    sized = grains & measurable(table)
-    table["irri_size"] = np.where(sized, rice.irri_size(table["length_mm"]), "")
-    table["irri_shape"] = np.where(sized, rice.irri_shape(table["aspect_ratio"]), "")
+    head_ratio, bed = options.head_rice_ratio, population.bed
+    # Only a milled kernel can be broken and yet be head rice.
+    pieces = rice.broken_size(ratio, head_ratio if population.milled else np.inf)
+    table["broken_size"] = np.where(label == BROKEN, pieces, "")
 
-    facts = {
-        "layout": "bed" if population.bed else "spread",
-        "grain": "milled" if population.milled else "not milled",
-        "kernel_length_px": float(np.median(rows["length_px"] / ratio)),
-        "kernel_length_mm": sorting.reference.length if in_mm else np.nan,
-    }
+    defects = None
+    if population.milled and grains.any():
+        defects = find_defects(outlines, surface, table["length_ratio"], grains, bed)
+        table["defect"], table["chalk_percent"] = defects.worst, defects.chalk_percent
+        facts["not_judged"] = ";".join(filter(None, (defects.no_chalk, defects.no_colour)))
+        sized = grains & measurable(table)
+        table["irri_size"] = np.where(sized, rice.irri_size(table["length_mm"]), "")
+        table["irri_shape"] = np.where(sized, rice.irri_shape(table["aspect_ratio"]), "")
+
+    facts["layout"] = BED if bed else "spread"
+    facts["grain"] = MILLED if population.milled else "not milled"
+    facts["kernel_length_px"] = float(np.median(rows["length_px"] / ratio))
+    facts["kernel_length_mm"] = sorting.reference.length if in_mm else np.nan
     messages = []
     if options.kernel_length_mm and not in_mm:
         messages.append("There is no scale, so --kernel-length-mm was not used.")
@@ -143,7 +166,7 @@ def grade_rows(rows: Table, outlines: Outlines, surface: Surface, options: Grade
             "Hardly any kernels are whole, so their length is assumed from the pieces' width. "
             "For exact size classes, give a scale and --kernel-length-mm."
         )
-    return Graded(table, facts, tuple(map(Message, messages)))
+    return Graded(table, facts, tuple(map(Message, messages)), defects)
 
 
 def _apply_classes(table: Table, outlines: Outlines) -> None:

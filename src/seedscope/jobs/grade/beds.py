@@ -1,14 +1,20 @@
-"""In a full bed, white kernel and straw show as blobs of another colour than the grain."""
+"""Full beds: whether one can be judged, and its white kernel and straw as blobs of colour."""
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.core.outlines import Kind
+from seedscope.core.messages import Cause, Message
+from seedscope.core.outlines import Kind, Outlines
 from seedscope.jobs.grade.blobs import Blob, ColourMap, opened
+from seedscope.measure.quality import HIDDEN_BELOW
 
 # Brightness and tints are logarithms, against those of the grain: see `ColourMap.colours`.
+_BED_COVERED_SHARE = 0.45  # In a bed, more than this share of the objects is partly covered.
+_BED_MIN_OBJECTS = 25
+_LEAST_OUTLINED = 0.5  # Of the area of a bed that gets rates.
 _SHADE = 0.75  # This much darker, a colour can no longer be told.
 _GAP = 1.2  # This much darker, it is a hole between grains.
 _WHITE = 0.4  # This much less yellow, it is bare kernel.
@@ -19,6 +25,24 @@ _GROUND_AREA = 3  # Likewise. A larger blob is ground that shows through.
 _MAX_ODD_SHARE = 0.2  # With more of it in odd colours, the bed is no single grain.
 _MAX_BLOBS = 1000
 _SURE_STONE = 0.8  # The detector's score from which a dark spot is a stone, and no gap.
+
+
+def is_bed(outlines: Outlines, cut: np.ndarray) -> bool:
+    """Whether the grain lies several layers deep. `cut` masks the objects at the frame."""
+    visible = outlines.visible[~cut]
+    return len(visible) >= _BED_MIN_OBJECTS and bool(
+        (visible < HIDDEN_BELOW).mean() > _BED_COVERED_SHARE
+    )
+
+
+def bed_doubts(outlines: Outlines) -> tuple[Message, ...]:
+    """Why a bed gives no rates, if so: the outlined grains are no fair sample of its top."""
+    hull = cv2.convexHull(outlines.ellipses.centre.astype(np.float32))
+    share = (outlines.ellipses.area @ outlines.visible) / max(cv2.contourArea(hull), 1)
+    if share >= _LEAST_OUTLINED:
+        return ()
+    text = f"Only {share:.0%} of this bed could be told apart into grains, so it has no rates. "
+    return (Message(text + "Light it from the side, or spread the grain out.", Cause.CROWDED),)
 
 
 def bed_debris(colour_map: ColourMap) -> list[tuple[Blob, Kind]]:

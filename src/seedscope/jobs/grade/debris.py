@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines
-from seedscope.jobs.grade.beds import bed_debris, gaps
+from seedscope.jobs.grade.beds import bed_debris, gaps, is_bed
 from seedscope.jobs.grade.blobs import Blob, ColourMap, opened
-from seedscope.jobs.grade.population import is_bed
 from seedscope.measure.quality import cut_by_frame
 
 _MIN_GRAINS = 8  # Fewer do not show the grain's colour.

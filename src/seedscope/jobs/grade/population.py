@@ -10,13 +10,11 @@ from scipy.spatial import KDTree
 from seedscope.core.flags import PARTLY_IN_VIEW, Flag, has_flag
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Table
+from seedscope.jobs.grade.beds import is_bed
 from seedscope.jobs.grade.surface import Surface
-from seedscope.measure.quality import HIDDEN_BELOW
 from seedscope.measure.traits import size
 
 _MILLED_BELOW = 0.42  # Of `Surface.warmth`. Paddy and wheat have about twice as much.
-_BED_COVERED_SHARE = 0.45  # In a bed, more than this share of the objects is partly covered.
-_BED_MIN_OBJECTS = 25
 _NEIGHBOURS = 21  # The grains whose brightness gives the local light.
 
 
@@ -80,14 +78,6 @@ class Population:
         return self.surface.whiter_than(
             self.light + np.quantile(middle[self.typical], quantile) + over
         )
-
-
-def is_bed(outlines: Outlines, cut: np.ndarray) -> bool:
-    """Whether the grain lies several layers deep. `cut` masks the objects at the frame."""
-    visible = outlines.visible[~cut]
-    return len(visible) >= _BED_MIN_OBJECTS and bool(
-        (visible < HIDDEN_BELOW).mean() > _BED_COVERED_SHARE
-    )
 
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:

@@ -13,7 +13,8 @@ from seedscope.measure.traits import bulk, size
 
 _BASES = ("count", "area", "mass")
 _PIECES = ("large", "medium", "small")
-_DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
+
+DENSITY = {"straw": 0.15, "husk": 0.1, "stone": 1.9, "dust": 1.0}
 """Assumed mass against that of a grain of the same bulk. Straw and husks are mostly air."""
 
 
@@ -34,14 +35,15 @@ _RATES = (
         for part, whole in ((BROKEN, "grain"), (IMPURITY, "object"))
     ),
     *(
-        _rate(part, "mass", "grain", "Of all grains; these add up to 100")
-        for part in ("head_rice", *(f"{piece}_broken" for piece in _PIECES))
+        _rate(part, "mass", "grain", "The trade's figures, of all grains; these add up to 100")
+        for part in ("head_rice", "brokens")
     ),
-    *(_rate(matter, "mass", "object", "The parts of the impurities' share") for matter in _DENSITY),
+    *(_rate(f"{piece}_broken", "mass", "grain", "The parts of the brokens") for piece in _PIECES),
+    *(_rate(matter, "mass", "object", "The parts of the impurities' share") for matter in DENSITY),
     _rate("chalky", "count", "chalk_judged", "Of the milled grains whose chalk can be judged"),
     _rate("chalkiness", "area", "chalk_judged", "Chalk as a share of those grains' area"),
     _rate("head_rice_80", "mass", "milled", "Of the milled grains: those of 0.8 kernels or more"),
-    _rate("discoloured", "count", "milled", "Of the grains, for milled rice"),
+    _rate("discoloured", "count", "colour_judged", "Of those whose colour can be judged"),
     _rate("unhulled", "count", "milled", "Of the grains, for milled rice"),
 )
 RATE_COLUMNS = (
@@ -52,10 +54,10 @@ RATE_COLUMNS = (
 
 def masses(table: Table) -> np.ndarray:
     """The mass of each object of a graded table, up to a common factor."""
-    return bulk(table) * np.array([_DENSITY.get(matter, 1.0) for matter in table["matter"]])
+    return bulk(table) * np.array([DENSITY.get(matter, 1.0) for matter in table["matter"]])
 
 
-def tally(table: Table, visible: np.ndarray) -> dict[str, float]:
+def tally(table: Table, visible: np.ndarray, colour_judged: bool = True) -> dict[str, float]:
     """Each group's count, area and mass, as in "broken_area". Those of several tables add up."""
     label, piece, chalk = table["label"], table["broken_size"], table["chalk_percent"]
     ratio = table["length_ratio"]
@@ -64,13 +66,15 @@ def tally(table: Table, visible: np.ndarray) -> dict[str, float]:
         "grain": label != IMPURITY,
         **{name: label == name for name in (WHOLE, BROKEN, IMPURITY)},
         "head_rice": (label == WHOLE) | (piece == "head"),
+        "brokens": np.isin(piece, _PIECES),
         **{f"{name}_broken": piece == name for name in _PIECES},
-        **{name: table["matter"] == name for name in _DENSITY},
+        **{name: table["matter"] == name for name in DENSITY},
         **{name: table["defect"] == name for name in ("chalky", "discoloured", "unhulled")},
         "milled": table["defect"] != "",
         # The Crop Ontology's head rice, whatever cut-off the lab grades by.
         "head_rice_80": (table["defect"] != "")
         & np.where(np.isnan(ratio), label == WHOLE, ratio >= 0.8),
+        "colour_judged": (table["defect"] != "") & colour_judged,
         "chalk_judged": np.isfinite(chalk),
         "chalkiness": np.nan_to_num(chalk) / 100,
     }
@@ -90,3 +94,9 @@ def rates(totals: Mapping[str, float]) -> Summary:
         whole = totals[rate.over]
         summary[rate.name] = 100 * totals[rate.of] / whole if whole > 0 else np.nan
     return summary
+
+
+def without_rates(totals: Mapping[str, float]) -> dict[str, float]:
+    """A tally that gives no rate, and adds nothing to that of its sample."""
+    parts = {name for rate in _RATES for name in (rate.of, rate.over)} - {*_COUNTS.values()}
+    return {name: 0 if name in parts else total for name, total in totals.items()}

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.core.result import Table
+from seedscope.jobs.grade.defects import is_unhulled
 from seedscope.jobs.grade.ends import end_widths
 from seedscope.jobs.grade.population import Population
 from seedscope.jobs.grade.reference_kernel import (
@@ -19,7 +20,6 @@ from seedscope.jobs.grade.reference_kernel import (
     break_evidence,
     fit_reference_kernel,
 )
-from seedscope.jobs.grade.rice import is_unhulled
 from seedscope.measure.traits import size
 
 _BARE_WHITENESS = 0.45  # By this much the inside of a kernel is whiter than its husk or bran.
@@ -120,7 +120,7 @@ def _foreign_log_odds(
     if population.milled:
         kernel += (
             3
-            * is_unhulled(population, ratio)
+            * is_unhulled(population.tint[:, 1], ratio)
             * ((ratio < 1.6) & (width < 1.4) & (ends[:, 0] < 0.68))
         )
     detected = _detector_log_odds(outlines.kinds[:, Kind.FOREIGN])

@@ -14,6 +14,7 @@ from seedscope.measure.sampling import sample
 
 BLACK = 6.0  # Added to levels out of 255, so that noise in the dark cannot make a large ratio.
 _QUANTILES = np.linspace(0.02, 0.98, 13)
+_RIM = np.array([0.83, 0.9], np.float32)[:, None, None]  # Shares of the radius.
 _MAP_WIDTH_PX = 16  # A typical object's width on the map of which one lies on top.
 
 
@@ -30,7 +31,9 @@ class Surface:
     texture: np.ndarray
     """(N,) the usual step in brightness between nearby points."""
     ground: np.ndarray
-    """(N,) brightness round the object."""
+    """(N, 3) red, green and blue round the object."""
+    rim: np.ndarray
+    """(N,) the darkest channel just inside the outline, where that is brightest."""
     whiteness: np.ndarray
     """(N, 13) quantiles of the darkest channel, which only white raises."""
 
@@ -57,7 +60,9 @@ def measure_surface(pixels: np.ndarray, outlines: Outlines) -> Surface:
     steps = abs(level - np.roll(level, 1, axis=1))
     centre = outlines.ellipses.centre[:, None]
     around = centre + 1.4 * (outlines.points[:, ::4] - centre)
-    ground = np.log(sample(pixels, around[..., 0], around[..., 1]) + BLACK).mean(axis=2)
+    ground = sample(pixels, around[..., 0], around[..., 1])
+    inset = centre[:, None] + _RIM * (outlines.points[:, None, ::4] - centre[:, None])
+    rim = sample(pixels, inset[..., 0], inset[..., 1]).min(axis=3).max(axis=1)
 
     def at(rank: float, values: np.ndarray) -> np.ndarray:
         return _quantiles(values, own, np.array([rank]))[:, 0]
@@ -67,7 +72,8 @@ def measure_surface(pixels: np.ndarray, outlines: Outlines) -> Surface:
         tint=np.column_stack([at(0.5, red - green), at(0.5, (red + green) / 2 - blue)]),
         warmth=at(0.85, red - blue),
         texture=at(0.5, steps),
-        ground=np.median(ground, axis=1),
+        ground=np.log(np.median(ground, axis=1) + BLACK),
+        rim=np.log(np.median(rim, axis=1) + BLACK),
         whiteness=_quantiles(np.minimum(red, np.minimum(green, blue)), own, _QUANTILES),
     )
 

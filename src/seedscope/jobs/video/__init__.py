@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from seedscope.core.job import Hooks, Job
 from seedscope.core.options import Value, option
-from seedscope.jobs.grade import CERTIFIED, GradeOptions
+from seedscope.jobs.grade import CERTIFIED, TRADE, GradeOptions
 from seedscope.jobs.seeds import WeighingOptions
 
 
@@ -43,7 +43,7 @@ JOB = Job(
     "Count each passing seed once, in a video or live: anywhere, at a line, or entering a region.",
     _load,
     options=(VideoOptions, GradeOptions, WeighingOptions),
-    headline=(*Job.headline, "broken_percent_count", "impurity_percent_count", "purity_percent"),
+    headline=(*Job.headline, *TRADE, "impurity_percent_mass", "purity_percent"),
     certified=CERTIFIED,
     method="Seeds were tracked from frame to frame, and each was counted once.",
     video=True,

@@ -38,10 +38,10 @@ def recount(tables: Mapping[str, Table]) -> dict[str, float]:
     return _totals(tables["seeds"], np.ones(len(tables["seeds"]["seed"])))
 
 
-def _totals(table: Table, visible: np.ndarray) -> dict[str, float]:
+def _totals(table: Table, visible: np.ndarray, colour_judged: bool = True) -> dict[str, float]:
     by_person = np.zeros(len(visible), bool)
     if "class" in table:
-        return grade.graded_totals(table, visible, by_person) | grade_totals(table)
+        return grade.graded_totals(table, visible, by_person, colour_judged) | grade_totals(table)
     return loose.seed_totals(table, by_person) | grade_totals(table)
 
 
@@ -59,6 +59,7 @@ class RunningSummary:
         self.alerts = VideoAlerts(settings)
         self._earlier = rows_of([], None)
         self._facts: Summary = {}
+        self._colour_judged = True
         self._grade_messages: tuple[str, ...] = ()
 
     @property
@@ -86,7 +87,7 @@ class RunningSummary:
         self._measured += int(measured.sum())
         self._moments.add(table, measured)
         self._classes.update(table.get("class", table["label"])[counted])
-        self._add_up(_totals(table, rows.outlines.visible))
+        self._add_up(_totals(table, rows.outlines.visible, self._colour_judged))
         self._rate.add(table["counted_s"], table["label"])
         for part in self.alerts.moments(table["counted_s"]):
             own = {column: cells[part] for column, cells in table.items()}
@@ -97,9 +98,9 @@ class RunningSummary:
         self, table: Table, visible: np.ndarray, counted: np.ndarray, setup: Found
     ) -> None:
         """Move the alerts' window on by the seeds of one moment."""
-        row, totals = summarise(table, setup, counted), _totals(table, visible)
+        row, totals = summarise(table, setup, counted), _totals(table, visible, self._colour_judged)
         if self._settings.grading:
-            row |= rates.rates(totals)
+            row |= rates.rates(totals) | self._facts
         if self._rules and self._rules.seed_grades:
             row |= grade_shares(self._rules, Counter(table["grade"]))
         self.alerts.add(row, totals, float(table["counted_s"].max()))
@@ -134,4 +135,5 @@ class RunningSummary:
         )
         table = {column: cells[known:] for column, cells in graded.table.items()}
         self._facts, self._grade_messages = graded.facts, graded.messages
+        self._colour_judged = graded.colour_judged
         return table

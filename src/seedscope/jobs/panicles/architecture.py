@@ -67,7 +67,8 @@ def _add_nodes(
     scale: Scale | None,
 ) -> list[int]:
     """Returns the number of each primary branch's node."""
-    numbers, below = [], None
+    numbers: list[int] = []
+    below: int | None = None
     for branch in branching.primaries:
         row = nearest(rachis, branch.path[0])
         if below is None or np.hypot(*(rachis[row] - rachis[below])) > _ONE_NODE * width_px:
@@ -121,6 +122,6 @@ def _add_branch(
 
 def _means(length: str, rows: list[Summary]) -> Summary:
     return {
-        name: float(np.mean([row[name] for row in rows])) if rows else np.nan
+        name: float(np.mean([float(row[name]) for row in rows])) if rows else np.nan
         for name in (f"{length}_px", f"{length}_mm")
     }

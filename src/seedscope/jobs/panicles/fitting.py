@@ -87,7 +87,11 @@ def refit_maturity(
 
     def wrong_percent(cut_offs: list[list[float]]) -> float:
         rows = zip(yellowness, green_percent, cut_offs, stages, strict=True)
-        return 100 * sum(stage(*read) != STAGES[true] for *read, true in rows) / count
+        return (
+            100
+            * sum(stage(y, green, cuts) != STAGES[true] for y, green, cuts, true in rows)
+            / count
+        )
 
     before = wrong_percent([old] * count)
     if count < MIN_PANICLES:

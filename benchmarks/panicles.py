@@ -1,7 +1,7 @@
 """Accuracy and speed of the panicles job, as the tables of docs/panicles.md.
 
 python benchmarks/panicles.py                          a short run on simulated photos
-python benchmarks/panicles.py --each 40 --real FOLDER  the manual's figures
+python benchmarks/panicles.py --each 30 --real FOLDER  the manual's figures
 python benchmarks/panicles.py --each 0                 only the speed
 """
 

@@ -63,7 +63,9 @@ PANICLES = (
         "branching",
         "`spread`; `unspread` if only the branches' ends lie apart; empty if they cannot be told",
     ),
-    _mean("primary_branches", "Their number, the end of the rachis included"),
+    _mean(
+        "primary_branches", "Their number, with the rachis's end. If `unspread`, it is approximate"
+    ),
     _mean("secondary_branches", "Their number. Empty unless they too are spread"),
     _mean("nodes", "Places on the rachis at which primary branches leave it"),
     *_mean_sizes("rachis_length", "From the neck to the last node"),

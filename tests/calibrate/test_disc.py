@@ -188,3 +188,11 @@ def test_a_dish_under_a_few_of_the_seeds_is_not_the_disc_and_they_are_counted():
     found = run(scene, seeds, held)
     assert (len(found.outlines), found.scale) == (8, None)
     assert "taken for a dish" in found.messages[0]
+
+
+def test_round_things_of_one_colour_and_unequal_size_may_be_seeds():
+    scene, seeds = scene_with_seeds()
+    one = draw_disc(scene, (0.8, 0.65, 0.4), (100, 100), (70.0, 150.0))
+    other = draw_disc(scene, (0.8, 0.65, 0.4), (112, 112), (200.0, 150.0))
+    found = run(scene, seeds, proposed(one, 0.9), proposed(other, 0.9))
+    assert Cause.SCALE in [message.cause for message in found.messages]

@@ -61,6 +61,9 @@ def judge(pixels: np.ndarray, rim: Rim, outlines: Outlines) -> RoundThing:
     if alike.sum() >= _CROWD:
         return RoundThing(rim, Verdict.NO_REFERENCE)
 
+    # A second coin of the same kind has the same size, as seeds do not.
+    twin = np.abs(others.ellipses.axes.mean(axis=1) / (2 * rim.radius) - 1) < 0.04
+    twin &= others.kinds[:, Kind.DISC] > 0.5
     seed_length = np.median(seeds.ellipses.length) if len(seeds) else rim.radius
     evidence = sum(
         [
@@ -73,7 +76,7 @@ def judge(pixels: np.ndarray, rim: Rim, outlines: Outlines) -> RoundThing:
             # Few pixels show neither lumps nor relief.
             np.clip(np.log2(rim.radius / 40), -2, 0),
             outlines.kinds[itself, Kind.DISC].max(initial=0) - 0.5,
-            -3.0 * (others.kinds[alike, Kind.DISC] <= 0.5).any(),
+            -3.0 * (alike & ~twin).any(),
         ]
     )
     if evidence < _POSSIBLE:

@@ -34,6 +34,12 @@ def shrink(pixels: np.ndarray, longest_px: int) -> tuple[np.ndarray, int]:
     ), factor
 
 
+def border_colour(pixels: np.ndarray) -> list[float]:
+    """The median colour along the edges of a picture, which is usually that of the ground."""
+    edges = [pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]
+    return np.median(np.concatenate(edges), axis=0).tolist()
+
+
 def inside(polygon: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Mask of the (N, 2) points that lie in a convex (K, 2) polygon."""
     sides, towards = np.roll(polygon, -1, axis=0) - polygon, points[:, None] - polygon

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Outlines
-from seedscope.measure.sampling import shrink
+from seedscope.measure.sampling import border_colour, shrink
 
 _MIN_CONTRAST = 12
 """Levels out of 255 by which an object differs from the ground."""
@@ -20,7 +20,7 @@ def outline_single(pixels: np.ndarray) -> Outlines:
     An object that fills its image gives the detector no surroundings to go by.
     """
     small, factor = shrink(pixels, 512)
-    ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
+    ground = np.array(border_colour(small))
     red, green, blue = map(cv2.absdiff, cv2.split(small), np.floor(ground).tolist())
     difference = cv2.GaussianBlur(cv2.max(red, cv2.max(green, blue)), (3, 3), 0)
     if difference.max() < _MIN_CONTRAST:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.simulate.blanks import Strand
-from seedscope.simulate.chance import Rng, log_uniform
+from seedscope.simulate.chance import Rng, log_uniform, sometimes
 from seedscope.simulate.species import Species
 
 _ALONG = np.linspace(0, 1, 5)
@@ -22,12 +22,15 @@ def strands_of(species: Species, polygon: np.ndarray, width_px: float, rng: Rng)
         thickness = width_px * log_uniform(rng, 0.06, 0.2)
         strands += _grow(tip, rng.normal(np.pi, 0.08, len(tip)), length, thickness, 0.2, rng)
     if species.tuft and rng.random() < 0.93:
-        count, fan = int(log_uniform(rng, 14, 90)), rng.uniform(0.15, 0.75)
+        count, fan = int(log_uniform(rng, 20, 130)), rng.uniform(0.15, 0.9)
         across = rng.uniform(-1, 1, count)
-        roots = margin[margin.real.argmax()] - 0.12 * width_px + 0.25j * width_px * across
+        collar = (1j * across - 0.6 * across**2) * rng.uniform(0.1, 0.45) - 0.1
+        roots = margin[margin.real.argmax()] + collar * width_px
         headings = fan * across + rng.normal(0, 0.08, count) + rng.normal(0, 0.15)
-        thickness = width_px * log_uniform(rng, 0.02, 0.11)
-        strands += _grow(roots, headings, species.tuft * width_px, thickness, 0.25, rng)
+        thickness = width_px * log_uniform(rng, 0.025, 0.13)
+        length = species.tuft * width_px * rng.uniform(0.6, 1.2)
+        length = length * (1 - sometimes(rng, 0.5, 0.2, 0.6) * rng.integers(2, size=count))
+        strands += _grow(roots, headings, length, thickness, 0.25, rng)
     if species.hair and rng.random() < 0.9:
         roots, outwards = _round_margin(margin, int(log_uniform(rng, 60, _MOST_STRANDS)), rng)
         # Hair is combed one way, and parts into locks.
@@ -35,7 +38,7 @@ def strands_of(species: Species, polygon: np.ndarray, width_px: float, rng: Rng)
         headings = np.angle(outwards + rng.normal(0, 0.5)) + locks + rng.normal(0, 0.2, len(roots))
         uneven = 1 + 0.35 * np.sin(2 * np.angle(roots) + rng.uniform(0, 7))
         length = species.hair * width_px * uneven
-        thickness = width_px * log_uniform(rng, 0.015, 0.07)
+        thickness = width_px * log_uniform(rng, 0.02, 0.09)
         roots = roots * rng.uniform(0.8, 1, len(roots))
         strands += _grow(roots, headings, length, thickness, 0.6, rng)
     if species.spines:
@@ -66,5 +69,5 @@ def _grow(
     turn = headings[:, None] + rng.normal(0, waviness, (count, 1)) * _ALONG
     lengths = length_px * rng.uniform(0.6, 1.1, count)
     paths = roots[:, None] + lengths[:, None] * _ALONG * np.exp(1j * turn)
-    points, shades = np.stack([paths.real, paths.imag], axis=2), rng.uniform(0.75, 1.05, count)
+    points, shades = np.stack([paths.real, paths.imag], axis=2), rng.uniform(0.65, 1.1, count)
     return [Strand(path, thickness_px, shade) for path, shade in zip(points, shades, strict=True)]

@@ -14,6 +14,8 @@ def random_light(rng: Rng, back_lit: bool = False) -> Light:
         return Light(
             shading=0.2, shadow=0, occlusion=rng.uniform(0, 0.1), gain=log_uniform(rng, 0.04, 0.6)
         )
+    if rng.random() < 0.05:  # so even that the photo looks like a drawing
+        return Light(shading=0, shadow=0, occlusion=rng.uniform(0, 0.15))
     heading = rotation(rng.uniform(0, 2 * np.pi))[:, 0]
     if rng.random() < 0.25:  # a window: half of each seed is dark, and so is its long shadow
         x, y = heading * rng.uniform(0.7, 2.1)

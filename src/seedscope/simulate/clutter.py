@@ -29,6 +29,8 @@ def frame(
     radius = max(seed_px * log_uniform(rng, 4, 70), shape[0] * 0.2)
     heading = rotation(rng.uniform(0, 2 * np.pi))
     offset = max(radius - rng.uniform(-0.15, 0.45) * shape[0], 0)
+    if rng.random() < 0.3:  # all of it in view: from afar, a full dish looks much like a seed
+        radius, offset = shape[0] * rng.uniform(0.2, 0.5), shape[0] * rng.uniform(0, 0.1)
     centre = np.array(shape[::-1]) / 2 + heading[:, 0] * offset
     y = np.arange(shape[0], dtype=np.float32)[:, None] - np.float32(centre[1])
     x = np.arange(shape[1], dtype=np.float32) - np.float32(centre[0])

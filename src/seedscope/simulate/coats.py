@@ -37,6 +37,10 @@ def coat(
     if species.pits:
         cell_px = max(2 * radius * species.pit_size, 2)
         hollow = species.pits * (0.5 - _cells(shape, cell_px, rng))
+        if rng.random() < 0.35:
+            mark = np.maximum(
+                mark, np.clip(hollow * 3, 0, 1) * (blank.depth > cell_px / radius / 3)
+            )
         shade, height = shade - hollow * rng.uniform(0.3, 1.3), height - hollow * cell_px * 0.4
     if species.wrinkles:
         size = radius * log_uniform(rng, 0.25, 1)

@@ -52,7 +52,7 @@ def random_species(rng: Rng) -> Species:
     if rng.random() < (0.15 if crop else 0.6):
         for _ in range(1 + (rng.random() < 0.3)):
             species = replace(species, **_bold_coat(rng))
-    if not crop and rng.random() < 0.32:
+    if not crop and rng.random() < 0.4:
         species = replace(species, **_appendages(species, rng))
     return species
 
@@ -174,7 +174,7 @@ def _bold_coat(rng: Rng) -> Traits:
     """A pattern that could pass for a seam between two seeds, or for many small ones."""
     strength = rng.uniform(0.5, 1)
     lines = {"wrinkles": 1.5, "streak": 1.3, "stripes": 1, "bands": 0.4}
-    pattern = pick(rng, {"patch": 4, "pits": 2.5, **lines})
+    pattern = pick(rng, {"patch": 4, "pits": 3, **lines})
     if pattern == "patch":
         second = seed_colour(rng) if rng.random() < 0.65 else (0.95, 0.93, 0.86)
         return {"patch": str(rng.choice(get_args(Patch))), "patch_colour": second}
@@ -185,8 +185,13 @@ def _bold_coat(rng: Rng) -> Traits:
 
 
 def _appendages(species: Species, rng: Rng) -> Traits:
-    pale = hsv(rng.uniform(0.05, 0.15), rng.uniform(0, 0.5), rng.uniform(0.6, 1))
+    pale = hsv(rng.uniform(0.05, 0.15), rng.uniform(0, 0.65), rng.uniform(0.6, 1))
     colour = species.colour if rng.random() < 0.25 else as_colour(pale)
     lengths = {"tuft": (0.5, 2.8), "hair": (0.15, 1), "spines": (0.12, 0.6), "awn": (0.3, 2.5)}
-    sort = pick(rng, {"tuft": 3, "hair": 3, "spines": 1.5, "awn": 2})
-    return {sort: rng.uniform(*lengths[sort]), "hair_colour": colour}
+    sort = pick(rng, {"tuft": 4, "hair": 3, "spines": 1.5, "awn": 2})
+    traits: Traits = {sort: rng.uniform(*lengths[sort]), "hair_colour": colour}
+    if sort == "tuft" and species.aspect < 1.5 and rng.random() < 0.6:  # most achenes are long
+        traits["length_mm"] = species.width_mm * rng.uniform(1.6, 3.5)
+    if rng.random() < 0.3:  # the coat pales towards its hair
+        traits |= {"rim": rng.uniform(0.5, 1), "mark_colour": colour}
+    return traits

@@ -139,23 +139,27 @@ def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
     size = np.ptp(lot.sprites[0].outline, axis=0)
     pitch = size * (rng.uniform(0.97, 1.5), rng.uniform(1.1, 3))
     heading, disorder = rng.uniform(0, np.pi), rng.choice([0.05, 0.15, 2])
-    packed = rng.random() < 0.65
+    packed = rng.random() < 0.55
+    jitter = 0.07 if packed else log_uniform(rng, 0.01, 0.15)
     if packed:
         pitch = size * (rng.uniform(0.92, 1.08), rng.uniform(0.8, 1))
         disorder = 2 if size[0] < 1.4 * size[1] else rng.uniform(0.1, 0.3)
         if disorder > 1:
             pitch = size.mean() * np.array([1, 0.87]) * rng.uniform(0.95, 1.1)
-    elif disorder > 1:
-        pitch[:] = size[0] * rng.uniform(1.1, 2)
+    elif disorder > 1 or size[0] < 1.3 * size[1]:
+        pitch[:] = size[0] * rng.uniform(1.1, 2.6)
     reach = np.minimum(canvas.shape[0] * 0.7 // pitch, 11) + 1
     grid = np.mgrid[-reach[0] : reach[0], -reach[1] : reach[1]].reshape(2, -1).T
     grid = rng.permutation(grid)[: int(len(grid) * rng.uniform(0.75, 1.05))]
     grid[:, 0] += packed * (grid[:, 1] % 2) / 2
-    centres = (grid * pitch + rng.normal(0, size[1] * 0.07, grid.shape)) @ rotation(heading).T
-    centres += size[1] * rng.uniform(0, 0.6) * np.sin(centres[:, ::-1] / (size[1] * 3.5) + heading)
+    centres = (grid * pitch + rng.normal(0, size[1] * jitter, grid.shape)) @ rotation(heading).T
+    centres += (
+        size[1] * jitter * rng.uniform(0, 8) * np.sin(centres[:, ::-1] / (size[1] * 3.5) + heading)
+    )
+    spread = np.array([lot.size_spread * 0.7, lot.colour_spread]) * min(jitter / 0.05, 1)
     for x, y in centres + np.array(canvas.shape[::-1]) / 2:
         inside = 0 <= x < canvas.shape[1] and 0 <= y < canvas.shape[0]
         if inside and where[int(y), int(x)] and canvas.owner[int(y), int(x)] == GROUND:
             angle = heading + rng.normal(0, disorder) + np.pi * rng.integers(2)
-            scale, tint = np.exp(rng.normal(0, (lot.size_spread * 0.7, lot.colour_spread)))
+            scale, tint = np.exp(rng.normal(0, spread))
             canvas.place(lot.any_sprite(rng), (x, y), angle, scale, tint)

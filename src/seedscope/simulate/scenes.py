@@ -29,8 +29,8 @@ _WIDTHS_PX = {
     (3.5, 9): 11,
     (9, 20): 60,
     (20, 44): 16,
-    (44, 130): 5,
-    (130, 380): 2.5,
+    (44, 130): 6,
+    (130, 380): 3.5,
 }
 """Seed widths and their weights. The extremes teach the network to ask for another scale."""
 _MOST_OBJECTS = 420
@@ -88,12 +88,12 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
         _drop_disc(
             canvas, stage.seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.3, 7), rng
         )
-    if stage.seed_px < 70 and rng.random() < 0.1 + 0.1 * back_lit:
+    if stage.seed_px < 70 and rng.random() < 0.13 + 0.1 * back_lit:
         line_up(canvas, next(iter(lots)), rng, free)
         return canvas, random_light(rng, back_lit)
     layout = pick(rng, _LAYOUTS | {"packed": 7} if back_lit else _LAYOUTS)
     if species.hair or species.tuft or stage.seed_px > 70:
-        layout = pick(rng, {"scattered": 3, "clumped": 1})
+        layout = pick(rng, {"few": 1, "scattered": 3, "clumped": 1})
     (low, high), touching, overlap = {
         "few": ((0.003, 0.05), sometimes(rng, 0.6, 0, 0.6), 0.05),
         "scattered": ((0.03, 0.25), sometimes(rng, 0.7, 0, 0.5), 0.08),
@@ -102,7 +102,9 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
         "piled": ((0.1, 0.7), rng.uniform(0.5, 0.95), rng.uniform(0.3, 0.8)),
     }[layout]
     queue, free = _queue(lots, free, log_uniform(rng, low, high), rng)
-    crossing = sometimes(rng, 0.4 * (species.aspect > 2.4), 0.03, 0.5)
+    crossing = sometimes(rng, 0.45 * (species.aspect > 2.3), 0.03, 0.3)
+    if crossing and layout in ("few", "scattered"):
+        crossing = rng.uniform(0.15, 0.5)
     pour(canvas, queue, rng, touching=touching, overlap=overlap, crossing=crossing, where=free)
     return canvas, random_light(rng, back_lit)
 
@@ -114,8 +116,8 @@ def _bed(stage: _Stage) -> tuple[Canvas, Light]:
     if rng.random() < 0.5:
         species = replace(plain(species, rng), opacity=min(species.opacity, rng.uniform(0.85, 1.1)))
     lots = _lots(replace(species, hair=0, tuft=0), stage, rarity=0.3)
-    queue, free = _queue(lots, np.ones((stage.side,) * 2, bool), rng.uniform(1.3, 2.2), rng)
-    canvas, _ = _ground(surface_colour(rng), stage)
+    canvas, free = _ground(surface_colour(rng), stage)
+    queue, free = _queue(lots, free | (rng.random() < 0.6), rng.uniform(1.3, 2.2), rng)
     # Through the gaps shows more grain, in the dark.
     paint = next(iter(lots)).sprites[0].paint.sum(axis=(0, 1))
     below = 1 + 0.2 * clouds(rng, free.shape, max(stage.seed_px, 2))[..., None]
@@ -183,7 +185,7 @@ def _ground(colour: np.ndarray, stage: _Stage, empty: bool = False) -> tuple[Can
         if rng.random() < 0.15:
             marks = busy_surface(shape, rng)
             ground += (marks - marks.mean(axis=(0, 1))) * rng.uniform(0.15, 0.5)
-    if rng.random() < (0.6 if empty or seed_px < 7 else 0.22):
+    if rng.random() < (0.6 if empty or seed_px < 7 else 0.25):
         other = plain_surface(shape, surface_colour(rng), seed_px, rng)
         ground, free = frame(
             ground, busy_surface(shape, rng) if rng.random() < 0.6 else other, seed_px, rng

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import Outlines
+from seedscope.measure.sampling import border_colour
+from seedscope.simulate.canvas import GROUND
 from seedscope.simulate.scenes import Scene
 
 
@@ -52,6 +54,20 @@ def patch(scene: Scene, side: int, rng: np.random.Generator) -> Scene:
     visible = np.minimum(counts / np.maximum(outlines.ellipses.area, 1), outlines.visible)
     owner = np.where(owner >= 0, np.searchsorted(shown, owner), owner).astype(np.int16)
     return Scene(scene.pixels[window], replace(outlines, visible=visible), owner)
+
+
+def from_afar(scene: Scene, side: int, rng: np.random.Generator) -> Scene:
+    """A whole scene as the coarsest survey shows a photo: tiny, on a margin of its own ground."""
+    size = int(rng.integers(side // 2, side + 1))
+    before = (side - size) // 2
+    margins = (before, side - size - before) * 2
+    pixels = cv2.resize(scene.pixels, (size, size), interpolation=cv2.INTER_AREA)
+    owner = cv2.resize(scene.owner, (size, size), interpolation=cv2.INTER_NEAREST_EXACT)
+    return Scene(
+        cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_CONSTANT, value=border_colour(pixels)),
+        scene.outlines.moved(size / len(scene.owner), before),
+        cv2.copyMakeBorder(owner, *margins, cv2.BORDER_CONSTANT, value=GROUND),
+    )
 
 
 def mosaic(scenes: Sequence[Scene]) -> Scene:

@@ -10,7 +10,7 @@ import torch
 
 from seedscope.simulate.cutouts import Cutouts
 from seedscope.simulate.scenes import Scene
-from seedscope.train.augmentation import augment, mosaic, patch
+from seedscope.train.augmentation import augment, from_afar, mosaic, patch
 from seedscope.train.export import load_network
 from seedscope.train.loop import Trainer
 from seedscope.train.network import Network
@@ -58,9 +58,10 @@ def scene_batch(pool: ScenePool, rng: np.random.Generator) -> Batch:
         return pool[int(len(pool) * rng.random() ** 0.6)]
 
     scenes = [augment(any_scene(), rng) for _ in range(BATCH_SCENES - 1)]
-    across = int(rng.choice([2, 4]))
+    across = int(rng.choice([2, 4, 4]))
     side = len(scenes[0].owner) // across
-    scenes.append(mosaic([augment(patch(any_scene(), side, rng), rng) for _ in range(across**2)]))
+    makers = [from_afar if rng.random() < 0.55 else patch for _ in range(across**2)]
+    scenes.append(mosaic([augment(make(any_scene(), side, rng), rng) for make in makers]))
     if rng.random() < 0.5:
         scenes = [mosaic(scenes[first : first + 4]) for first in range(0, BATCH_SCENES, 4)]
     return make_batch(scenes)

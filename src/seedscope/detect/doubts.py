@@ -1,0 +1,60 @@
+"""Places where the photo and the outlines disagree, and what to tell the user about them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from seedscope.core.messages import Cause, Message
+
+TOLERANCE = 0.025
+"""Doubts about a smaller share of the count are marked on the overlay, and give no message."""
+
+
+class Reason(Enum):
+    MISSED = auto()
+    """Something lies free on the ground and has no outline."""
+    CLUMP = auto()
+    """More of the seeds' colour lies against them than their outlines hold."""
+    EMPTY = auto()
+    """An outline holds only the colour of its surroundings."""
+    SPLIT = auto()
+    """Several outlines lie in what has the shape of one seed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    points: np.ndarray
+    """(K, 2) round the place, in pixels of the photo."""
+    seeds: int
+    """About how far the count may be off because of it."""
+    reason: Reason
+
+
+_TEXTS = {
+    Reason.MISSED: "Some things that stand out from the ground have no outline, so the count may "
+    "be low by about {off}. Check the places marked ? on the overlay.",
+    Reason.CLUMP: "Some {noun}s lie in clumps that could not be told apart, so the count may be low "
+    "by about {off}. Check the places marked ? on the overlay, and spread them out.",
+    Reason.EMPTY: "{off} of the outlines do not stand out from what lies round them, so the count "
+    "is unsure. Check the places marked ? on the overlay. Spread a heap or bed in one layer, on a "
+    "ground of another colour.",
+    Reason.SPLIT: "Several outlines lie in what looks like one {noun}, so the count may be high by "
+    "about {off}. Check the places marked ? on the overlay.",
+}
+
+
+def doubt_messages(doubts: Sequence[Doubt], count: int, noun: str = "seed") -> list[Message]:
+    """The weightiest reason to doubt a count, if all the doubts together matter."""
+    off: Counter[Reason] = Counter()
+    for doubt in doubts:
+        off[doubt.reason] += doubt.seeds
+    if off.total() <= TOLERANCE * count:
+        return []
+    reason, seeds = off.most_common(1)[0]
+    cause = Cause.CROWDED if reason == Reason.CLUMP else Cause.DETECTOR
+    return [Message(_TEXTS[reason].format(off=seeds, noun=noun), cause)]

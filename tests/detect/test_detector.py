@@ -7,6 +7,7 @@ from seedscope.core.outlines import Kind
 from seedscope.detect import load_detector
 from seedscope.detect.prediction import Predictor
 from seedscope.detect.pyramid import Pyramid
+from seedscope.detect.tuning import Tuning
 from seedscope.simulate.samples import render_sample
 
 
@@ -68,7 +69,9 @@ def test_the_count_does_not_depend_on_how_the_photo_was_taken(wheat, change):
 def test_a_tiled_run_equals_an_untiled_one(wheat):
     network = load_detector(threads=1).cells
     whole, tiled = (
-        Predictor(network, Pyramid(wheat.pixels), 0.45, tile_blocks=blocks).predict(0.5).outlines
+        Predictor(network, Pyramid(wheat.pixels), Tuning(), tile_blocks=blocks)
+        .predict(0.5)
+        .outlines
         for blocks in (100, 5)
     )
     assert len(whole) == len(tiled)

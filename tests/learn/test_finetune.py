@@ -10,9 +10,11 @@ from seedscope import Settings, analyse
 from seedscope.core.label_formats import LabelFormat
 from seedscope.detect import head, load_detector
 from seedscope.detect.decoding import sigmoid
+from seedscope.detect.loading import SHIPPED_MODEL
 from seedscope.io.labels.export import add_photo, finish
 from seedscope.simulate.samples import render_sample
-from seedscope.train import rounds
+from seedscope.train import finetune, rounds
+from seedscope.train.blending import Trial, best_share
 from seedscope.train.export import load_network
 from seedscope.train.finetune import TrainingOptions, fine_tune
 from seedscope.train.loop import Trainer
@@ -117,10 +119,36 @@ def test_training_stops_early_and_keeps_the_best_weights(dataset, tmp_path, monk
 
     monkeypatch.setattr(Trainer, "loss_on", rising_loss)
     monkeypatch.setattr(rounds, "PATIENCE", 2)
+    monkeypatch.setattr(finetune, "best_share", lambda old, try_share: try_share(1.0) and 1.0)
     outcome = fine_tune(dataset, tmp_path / "m", clock=seconds_a_step(12))
     assert (outcome.stopped_early, len(outcome.rounds)) == (True, 3)
     assert torch.equal(load_network(tmp_path / "m").head.bias, biases[0])
     assert not torch.equal(biases[0], biases[-1])
+
+
+def test_a_model_that_was_already_right_keeps_its_weights(dataset, tmp_path):
+    outcome = fine_tune(
+        dataset, tmp_path / "m", TrainingOptions(minutes=1 / 60), clock=seconds_a_step(1)
+    )
+    assert (outcome.before.f1, outcome.kept_share, outcome.after.f1) == (1, 0, 1)
+    assert torch.equal(
+        load_network(tmp_path / "m").head.bias, load_network(SHIPPED_MODEL).head.bias
+    )
+
+
+@pytest.mark.parametrize(
+    ("half", "whole", "kept"),
+    [
+        (Trial(0, 1, 500, 0.02), None, 0.5),
+        (Trial(8, 40, 500, 0.02), Trial(1, 4, 500, 0.03), 1),
+        (Trial(8, 40, 500, 0.02), Trial(1, 4, 500, 0.08), 0.5),
+        (Trial(21, 60, 500, 0.02), Trial(25, 30, 500, 0.02), 0),
+        (Trial(20, 98, 500, 0.02), Trial(19, 96, 500, 0.02), 0),
+    ],
+    ids=["half cures", "only all cures", "all forgets", "learnt by heart", "label noise"],
+)
+def test_the_least_change_that_helps_and_does_no_harm_is_kept(half, whole, kept):
+    assert best_share(Trial(20, 100, 500, 0.02), {0.5: half, 1: whole}.get) == kept
 
 
 def test_the_command_trains_a_published_network_and_says_that_it_is_worse(cli, dataset, tmp_path):

@@ -127,13 +127,14 @@ def test_a_shaken_camera_counts_as_blur():
 def test_a_heap_gets_a_message_and_touching_seeds_do_not():
     heap = render_sample({"wheat": 150}, size_px=(300, 300), touching=0, overlap=1)
     spread = render_sample({"wheat": 30}, size_px=(400, 400), touching=0.9)
-    assert "on top of each other" in heap_messages(heap.pixels, heap.outlines, heap.outlines)[0]
-    assert heap_messages(spread.pixels, spread.outlines, spread.outlines) == []
-    assert heap_messages(spread.pixels, *[Outlines.certain([])] * 2) == ["No seeds were found."]
+    assert "on top of each other" in heap_messages(heap.pixels, heap.outlines)[0]
+    assert heap_messages(spread.pixels, spread.outlines) == []
+    assert heap_messages(spread.pixels, Outlines.certain([])) == ["No seeds were found."]
 
 
-def test_seeds_that_were_missed_in_clumps_get_a_message():
-    lot = render_sample({"wheat": 90}, size_px=(500, 500), touching=0.9)
-    found = lot.outlines[np.arange(len(lot.outlines)) % 3 > 0]
-    assert "could not be told apart" in heap_messages(lot.pixels, found, found)[0]
-    assert heap_messages(lot.pixels, found, lot.outlines) == []
+def test_a_blurred_round_seed_keeps_a_round_outline():
+    scene, truth = gauge_grid((50, 50), PALE, BLACK)
+    noisy = photograph(cv2.GaussianBlur(scene, (0, 0), 6), np.random.default_rng(0), noise=0.02)
+    snapped = snap(noisy, truth)
+    radii = np.linalg.norm(snapped.points - snapped.ellipses.centre[:, None], axis=2)
+    assert np.median(np.ptp(radii, axis=1)) < 1.5

@@ -89,12 +89,17 @@ class Setup:
 
     def within(self, outlines: Outlines) -> Outlines:
         """The objects that are centred within the bounds, and on no code or chart."""
-        keep = np.ones(len(outlines), bool)
-        for polygon in self.bounds:
-            keep &= inside(polygon, outlines.ellipses.centre)
-        for polygon in (*self.codes, *([] if self.chart is None else [self.chart.outline])):
-            keep &= ~inside(polygon, outlines.ellipses.centre)
+        keep = self.holds(outlines.ellipses.centre)
         return outlines if keep.all() else outlines[keep]
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Mask of the (N, 2) points that lie within the bounds, and on no code or chart."""
+        keep = np.ones(len(points), bool)
+        for polygon in self.bounds:
+            keep &= inside(polygon, points)
+        for polygon in (*self.codes, *([] if self.chart is None else [self.chart.outline])):
+            keep &= ~inside(polygon, points)
+        return keep
 
     def noting(self, text: str, cause: Cause = Cause.SETUP) -> Setup:
         return replace(self, notes=(*self.notes, Message(text, cause)))

@@ -42,6 +42,8 @@ class Mark:
     """A line that should not be taken for the main one, such as a panicle's side branch."""
     bounds: bool = False
     """Only the objects whose centre lies within it count: it is a region, or the sheet's field."""
+    doubt: bool = False
+    """It goes round a place where the photo and the outlines disagree."""
 
 
 @dataclass(frozen=True, eq=False)

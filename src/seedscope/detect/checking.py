@@ -1,248 +1,233 @@
-"""Outlines checked against the photo itself: mended where it is clear, and doubted where not.
-
-A blob is a connected part of what stands out from the ground or is outlined.
-"""
+"""Outlines checked against the photo itself: mended where it is clear, and doubted where not."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines, resample
-from seedscope.detect.appearance import distance
+from seedscope.detect.appearance import Appearance, distance
+from seedscope.detect.blobs import Blobs, solidity
+from seedscope.detect.detection import Detection
 from seedscope.detect.doubts import Doubt, Reason
 from seedscope.detect.foreground import Foreground
 
 _LEAST_AREA = 0.45
 """Of a typical seed's area. A smaller patch is a crumb, or the edge of a shadow."""
-_LOOK_ALIKE_AREA = 1.5
-"""A blob that is within this factor of the seeds' areas may be one of them."""
+_ALIKE = 1.22
+"""The factor by which a seed's width or length may lie outside the usual range."""
 _MOST_ODD_AREA = 12
 """In seeds. A larger thing of another colour is a label, a coin or a dish."""
 _SAME_SURFACE = 25
 """Levels out of 255 by which the ground under an object may differ from that under the sample."""
+_HAIRY = 1.45
+"""Seeds whose blobs are this many times as large as they are have hair or long shadows."""
+_FEWEST_LONE = 2
+"""Lone seeds that are needed to know what one looks like."""
 _MENDED_SCORE = 0.5
-_MOST_PATCHES = 300
+_MOST_PLACES = 300
+"""Of each sort. More would change no verdict, and take time."""
 
 
-def check(
-    pixels: np.ndarray, outlines: Outlines, rejected: Outlines | None = None
-) -> tuple[Outlines, list[Doubt]]:
-    """The outlines after mending, and the places that remain in doubt.
+@dataclass(frozen=True, eq=False)
+class _Finding:
+    """A disagreement, and how to mend it if that is clear."""
 
-    `rejected` are the detector's weak finds, which the photo may confirm. Without them nothing is
-    mended.
+    doubt: Doubt
+    seed: Outlines | None = None
+    instead_of: np.ndarray | None = None
+    """Rows of the outlines that `seed` replaces."""
+
+
+def check(pixels: np.ndarray, detection: Detection) -> Detection:
+    """The detection after mending, with the places that remain in doubt.
+
+    One that has no `rejected` finds, as from another maker's model, is only doubted.
     """
+    outlines, rejected = detection.outlines, detection.rejected
     seeds = outlines.kind <= Kind.BROKEN
     if not seeds.any():
-        return outlines, []
-    scene = _Blobs(Foreground.of(pixels, outlines, seeds), outlines, seeds)
-    doubts, added, keep = list(scene.empty_outlines()), [], np.ones(len(outlines), bool)
-    for patch in scene.patches():
-        if rejected is not None and (seed := scene.missed_seed(patch, rejected)):
-            added.append(seed)
-        elif doubt := scene.doubt(patch):
-            doubts.append(doubt)
-    for rows, blob, certain in scene.split_seeds():
-        if certain and rejected is not None:
-            keep[rows] = False
-            added.append(scene.one_of(rows))
+        return detection
+    blobs = Blobs.of(Foreground.of(pixels, outlines, seeds), outlines)
+    findings = [
+        *_empty(blobs, outlines),
+        *_missed(blobs, outlines, outlines[:0] if rejected is None else rejected),
+        *_split(pixels, blobs, outlines),
+    ]
+    keep, added, doubts = np.ones(len(outlines), bool), [], list(detection.doubts)
+    for finding in findings:
+        if finding.seed is None or rejected is None:
+            doubts.append(finding.doubt)
         else:
-            doubts.append(Doubt(blob, len(rows) - 1, Reason.SPLIT))
-    return Outlines.join([outlines[keep], *added]) if added else outlines, doubts
+            added.append(finding.seed)
+            keep[[] if finding.instead_of is None else finding.instead_of] = False
+    mended = Outlines.join([outlines[keep], *added]) if added else outlines
+    return replace(detection, outlines=mended, doubts=tuple(doubts))
+
+
+def _empty(blobs: Blobs, outlines: Outlines) -> Iterator[_Finding]:
+    """Seeds that seem to lie apart, with nothing under them but their surroundings' colour."""
+    foreground = blobs.foreground
+    where = np.flatnonzero(foreground.outlined)
+    rows = foreground.owner.take(where)
+    area = np.bincount(rows, minlength=len(outlines))
+    backed = np.bincount(rows, foreground.stands_out.take(where), len(outlines))
+    empty = (outlines.kind <= Kind.BROKEN) & (backed < 0.12 * area) & (area > 12)
+    empty &= blobs.seed_count[blobs.blob_of] <= 3  # in a bed, no grain stands out
+    return (_Finding(Doubt(points, 1, Reason.EMPTY)) for points in outlines.points[empty])
+
+
+def _missed(blobs: Blobs, outlines: Outlines, rejected: Outlines) -> Iterator[_Finding]:
+    """Patches that stand out, as wide as half a seed, and that no seed's outline holds."""
+    view = blobs.foreground
+    # What the detector calls foreign is looked at too where it lies alone: it may be a seed.
+    unproven = (outlines.kind == Kind.FOREIGN) & (blobs.seed_count[blobs.blob_of] == 0)
+    covered = (
+        np.append(~unproven, False)[view.owner].view(np.uint8) if unproven.any() else view.outlined
+    )
+    solid = view.closed(view.stands_out, 0.2)  # a striped coat matches the ground in places
+    bare = view.opened(solid & ~view.widened(covered, 0.1), 0.45)
+    contours, _ = cv2.findContours(bare, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    # OpenCV gives the contour of a patch a negative area, and that of a hole a positive one.
+    areas = np.array([len(c) / 2 - cv2.contourArea(c, oriented=True) for c in contours])
+    judged = set()
+    for row in np.argsort(-areas)[:_MOST_PLACES]:
+        if areas[row] < _LEAST_AREA * view.seed_area:
+            break
+        patch = _Patch.of(contours[row], bare, blobs)
+        if patch.area > 3 and patch.edges(view) < 0.3:  # too smooth to be seeds
+            continue
+        if blobs.seed_count[patch.blob]:
+            yield from _clump(patch, blobs, outlines)
+        elif patch.area < 0.25 * blobs.area[patch.blob]:  # a spot on a table or a label
+            continue
+        elif patch.blob not in judged and patch.on_the_surface:
+            judged.add(patch.blob)
+            yield from _free(patch, blobs, outlines, rejected)
 
 
 @dataclass(frozen=True, eq=False)
 class _Patch:
-    """Something that stands out and has no outline."""
-
     contour: np.ndarray
     """(K, 2) in pixels of the photo."""
+    some: tuple[np.ndarray, np.ndarray]
+    """Rows and columns of a few of its pixels."""
+    blob: int
     area: float
     """In typical seeds."""
     seed_coloured: float
     """The share of it that is."""
     solidity: float
-    """Its area over that of its convex hull."""
-    edges: float
-    """How much its lightness varies, as a share of how much the seeds' does."""
-    outlines_beside: int
-    """How many its blob holds."""
     on_the_surface: bool
-    """Whether it lies on the ground that the sample lies on, and wholly in the frame."""
+    """Whether it lies wholly in the frame, on the ground that the sample lies on."""
 
-
-@dataclass(frozen=True, eq=False)
-class _Blobs:
-    foreground: Foreground
-    outlines: Outlines
-    seeds: np.ndarray
-
-    @cached_property
-    def _outlined(self) -> np.ndarray:
-        return (self.foreground.owner >= 0).view(np.uint8)
-
-    @cached_property
-    def _labels(self) -> tuple[np.ndarray, np.ndarray]:
-        """(H, W) the number of each pixel's blob, and OpenCV's statistics of the blobs."""
-        mask = self.foreground.stands_out | self._outlined
-        return cv2.connectedComponentsWithStats(mask, connectivity=4)[1:3]
-
-    @cached_property
-    def _blob_of(self) -> np.ndarray:
-        """(N,) the blob that holds each outline."""
-        labels = self._labels[0]
-        centres = self.outlines.ellipses.centre * self.foreground.zoom
-        x, y = np.clip(centres, 0, np.subtract(labels.shape[::-1], 1)).astype(int).T
-        return labels[y, x]
-
-    @cached_property
-    def _holds(self) -> np.ndarray:
-        """For each blob, the number of its outlines."""
-        return np.bincount(self._blob_of, minlength=len(self._labels[1]))
-
-    @cached_property
-    def _lone(self) -> np.ndarray:
-        """Rows of the whole seeds that have a blob to themselves."""
-        whole = (self.outlines.kind == Kind.SEED) & (self.outlines.visible > 0.8)
-        return np.flatnonzero(whole & (self._holds[self._blob_of] == 1) & (self._blob_of > 0))
-
-    @cached_property
-    def _lone_areas(self) -> np.ndarray:
-        """Of their blobs, with their hair and shadows, in typical seeds."""
-        areas = self._labels[1][self._blob_of[self._lone], cv2.CC_STAT_AREA]
-        return areas / self.foreground.seed_area
-
-    def empty_outlines(self) -> Iterator[Doubt]:
-        """Seeds with nothing under them but the colour of their surroundings."""
-        owner, count = self.foreground.owner, len(self.outlines)
-        where = np.flatnonzero(self._outlined)
-        rows = owner.take(where)
-        area = np.bincount(rows, minlength=count)
-        backed = np.bincount(rows, self.foreground.stands_out.take(where), count)
-        empty = self.seeds & (backed < 0.12 * area) & (area > 12)
-        return (Doubt(points, 1, Reason.EMPTY) for points in self.outlines.points[empty])
-
-    def patches(self) -> Iterator[_Patch]:
-        view = self.foreground
-        bare = view.opened(view.stands_out & ~view.widened(self._outlined, 0.1), 0.45)
-        contours, _ = cv2.findContours(bare, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-        # OpenCV goes round the outside of a patch anticlockwise, and round a hole clockwise.
-        areas = np.array([-cv2.contourArea(c, oriented=True) + len(c) / 2 for c in contours])
-        for row in np.argsort(-areas)[:_MOST_PATCHES]:
-            if areas[row] >= _LEAST_AREA * view.seed_area:
-                yield self._patch(contours[row], bare)
-
-    def _patch(self, contour: np.ndarray, bare: np.ndarray) -> _Patch:
-        view = self.foreground
+    @classmethod
+    def of(cls, contour: np.ndarray, mask: np.ndarray, blobs: Blobs) -> _Patch:
+        view = blobs.foreground
         left, top, width, height = cv2.boundingRect(contour)
         within = np.zeros((height, width), np.uint8)
         cv2.fillPoly(within, [contour], 1, offset=(-left, -top))
-        y, x = np.nonzero(within & bare[top : top + height, left : left + width])
+        y, x = np.nonzero(within & mask[top : top + height, left : left + width])
         area, step = len(y), len(y) // 400 + 1
-        y, x = y[::step] + top, x[::step] + left
-        hull = cv2.convexHull(contour)
-        margin = min(left, top, bare.shape[1] - left - width, bare.shape[0] - top - height)
+        some = y[::step] + top, x[::step] + left
+        blob = int(np.bincount(blobs.labels[some], blobs.labels[some] > 0).argmax())
         ground = view.ground[top + height // 2, left + width // 2].astype(np.float32)
-        return _Patch(
-            contour=(contour[:, 0] + 0.5) / view.zoom,
-            area=area / view.seed_area,
-            seed_coloured=float(view.seed_coloured(y, x).mean()),
-            solidity=cv2.contourArea(contour) / max(cv2.contourArea(hull), 1),
-            edges=self._edges(y, x) if area > 3 * view.seed_area else 1.0,
-            outlines_beside=int(self._holds[self._labels[0][y[0], x[0]]]),
-            on_the_surface=margin > 0 and distance(ground, view.surface).min() < _SAME_SURFACE,
+        return cls(
+            (contour[:, 0] + 0.5) / view.zoom,
+            some,
+            blob,
+            area / view.seed_area,
+            float(view.seed_coloured(*some).mean()),
+            solidity(contour),
+            blobs.in_frame(blob) and distance(ground, view.surface).min() < _SAME_SURFACE,
         )
 
-    def _edges(self, y: np.ndarray, x: np.ndarray) -> float:
-        edges = self.foreground.edges
-        return float(np.median(edges[y, x]) / max(cv2.mean(edges, self._outlined)[0], 1))
+    def edges(self, view: Foreground) -> float:
+        """How much its lightness varies, as a share of how much the seeds' does."""
+        return float(np.median(view.edges[self.some])) / view.seed_edges
 
-    def missed_seed(self, patch: _Patch, rejected: Outlines) -> Outlines | None:
-        """The seed that a patch surely is: it lies free, and is just like those that were found."""
-        if patch.outlines_beside or not patch.on_the_surface or len(self._lone) < 2:
-            return None
-        blob = Outlines.certain(resample(patch.contour))
-        peers = self.outlines.ellipses.axes[self._lone]
-        near = np.hypot(*(rejected.ellipses.centre - blob.ellipses.centre).T)
-        glimpsed = rejected[(near < blob.ellipses.length / 3) & _any_alike(rejected, peers)]
-        if len(glimpsed) and patch.area < _LOOK_ALIKE_AREA * self._lone_areas.max():
-            seed = glimpsed[[int(glimpsed.score.argmax())]].points
-        elif _any_alike(blob, peers)[0] and patch.solidity > 0.9:
-            seed = blob.points
-        else:
-            return None
-        if patch.seed_coloured < 0.4:
-            return None
-        return replace(Outlines.certain(seed), score=np.float32([_MENDED_SCORE]))
 
-    def doubt(self, patch: _Patch) -> Doubt | None:
-        seeds = patch.area * patch.seed_coloured
-        if patch.outlines_beside == 1 and len(self._lone) >= 3:
-            seeds -= np.median(self._lone_areas) - 1  # every seed has this much hair or shadow
-        if patch.edges < 0.3:  # too smooth for seeds
-            return None
-        if patch.outlines_beside:
-            found = seeds >= _LEAST_AREA
-            return Doubt(patch.contour, max(round(seeds), 1), Reason.CLUMP) if found else None
-        if not patch.on_the_surface:
-            return None
-        if seeds >= _LEAST_AREA and patch.seed_coloured > 0.5:
-            return Doubt(patch.contour, max(round(seeds), 1), Reason.MISSED)
-        if patch.area < _MOST_ODD_AREA and patch.solidity > 0.85:
-            return Doubt(patch.contour, 1, Reason.MISSED)
-        return None
+def _clump(patch: _Patch, blobs: Blobs, outlines: Outlines) -> Iterator[_Finding]:
+    """More of the seeds' colour, lying against them."""
+    view = blobs.foreground
+    beside = np.median(outlines.ellipses.area[blobs.blob_of == patch.blob]) * view.zoom.prod()
+    seeds = patch.area * patch.seed_coloured / max(beside / view.seed_area, 1)
+    if len(blobs.lone) and np.median(blobs.lone_area) > _HAIRY:
+        room_for = blobs.area[patch.blob] / np.quantile(blobs.lone_area, 0.75) / 1.2
+        seeds = min(seeds, room_for - blobs.seed_count[patch.blob])
+    if seeds >= _LEAST_AREA:
+        yield _Finding(Doubt(patch.contour, max(round(seeds), 1), Reason.CLUMP))
 
-    def split_seeds(self) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
-        """Blobs that seem one seed and hold several outlines: their rows, contour and certainty.
 
-        It is certain where the blob is no larger, and no more notched, than those of lone seeds.
-        """
-        labels, stats = self._labels
-        areas = stats[:, cv2.CC_STAT_AREA] / self.foreground.seed_area
-        peers = len(self._lone) >= 2
-        largest = 1.25 * np.quantile(self._lone_areas, 0.75) if peers else np.inf
-        counted = np.bincount(self._blob_of[self.seeds], minlength=len(stats))
-        blobs = np.flatnonzero((counted >= 2) & (areas <= largest))
-        blobs = blobs[blobs > 0][:_MOST_PATCHES]
-        if not len(blobs):
+def _free(
+    patch: _Patch, blobs: Blobs, outlines: Outlines, rejected: Outlines
+) -> Iterator[_Finding]:
+    """A thing that lies by itself. It is surely a seed if it is just like the lone ones."""
+    rows = np.flatnonzero(blobs.blob_of == patch.blob)
+    known = len(blobs.lone) >= _FEWEST_LONE
+    one_seed = float(np.median(blobs.lone_area)) if known else 1.0
+    seeds = blobs.area[patch.blob] / one_seed
+    doubt = Doubt(patch.contour, 1, Reason.MISSED)
+    if known and patch.seed_coloured > 0.3 and 0.6 < seeds < 2:
+        contour, whole_solidity = blobs.contour(patch.blob)
+        options = rejected[blobs.at(rejected.ellipses.centre) == patch.blob]
+        if whole_solidity > 0.9:
+            options = Outlines.join([options, Outlines.certain(resample(contour))])
+        options = options[_of_usual_size(options, outlines[blobs.lone])]
+        sure_foreign = (outlines.kinds[rows, Kind.FOREIGN] > 0.9).any() and one_seed < _HAIRY
+        if len(options) and not sure_foreign:
+            seed = Outlines.certain(options.points[0])
+            yield _Finding(doubt, replace(seed, score=np.float32([_MENDED_SCORE])), rows)
             return
-        smooth = 0.96
-        if peers:
-            lone = self._blob_of[self._lone[:: len(self._lone) // 20 + 1]]
-            smooth = min(np.quantile([self._contour(b)[1] for b in lone], 0.25) - 0.03, smooth)
-        for blob in blobs:
-            contour, solidity = self._contour(blob)
-            if solidity >= smooth:
-                yield np.flatnonzero((self._blob_of == blob) & self.seeds), contour, peers
-
-    def _contour(self, blob: int) -> tuple[np.ndarray, float]:
-        """A blob's contour in pixels of the photo, and its solidity: 0 if the frame cuts it."""
-        labels, stats = self._labels
-        left, top, width, height = stats[blob, :4]
-        mask = (labels[top : top + height, left : left + width] == blob).view(np.uint8)
-        contour = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0]
-        solidity = cv2.contourArea(contour) / max(cv2.contourArea(cv2.convexHull(contour)), 1)
-        margin = min(left, top, labels.shape[1] - left - width, labels.shape[0] - top - height)
-        points = (contour[:, 0] + (left + 0.5, top + 0.5)) / self.foreground.zoom
-        return points, solidity * (margin > 0)
-
-    def one_of(self, rows: np.ndarray) -> Outlines:
-        """One outline for the parts of a split seed: the part, or their hull, of the usual size."""
-        parts = self.outlines[rows]
-        hull = resample(cv2.convexHull(parts.points.reshape(-1, 2)))
-        options = Outlines.certain(np.concatenate([parts.points, hull[None]]))
-        usual = np.median(self.outlines.ellipses.axes[self._lone], axis=0)
-        best = np.abs(np.log(options.ellipses.axes / usual)).sum(axis=1).argmin()
-        return replace(options[[int(best)]], score=parts.score.max(keepdims=True))
+    if len(rows):
+        if patch.seed_coloured > 0.3 and 0.7 < seeds < 2:
+            yield _Finding(replace(doubt, reason=Reason.FOREIGN))
+    elif patch.seed_coloured > 0.5:
+        yield _Finding(replace(doubt, seeds=max(round(patch.area / one_seed), 1)))
+    elif patch.area < _MOST_ODD_AREA and patch.solidity > 0.85:
+        yield _Finding(doubt)
 
 
-def _any_alike(outlines: Outlines, axes: np.ndarray) -> np.ndarray:
-    """Mask of the outlines whose width and length lie near the range of these (N, 2)."""
-    low, high = np.quantile(axes, (0.1, 0.9), axis=0)
-    own, slack = outlines.ellipses.axes, _LOOK_ALIKE_AREA**0.5
-    return ((own > low / slack) & (own < high * slack)).all(axis=1)
+def _split(pixels: np.ndarray, blobs: Blobs, outlines: Outlines) -> Iterator[_Finding]:
+    """Blobs that hold several seeds' outlines, and yet seem to be one seed."""
+    known = len(blobs.lone) >= _FEWEST_LONE
+    hairy = known and np.median(blobs.lone_area) > _HAIRY
+    largest = (1.45 if hairy else 1.2) * np.quantile(blobs.lone_area, 0.75) if known else np.inf
+    suspects = np.flatnonzero((blobs.seed_count >= 2) & (blobs.area <= largest))
+    suspects = [blob for blob in suspects[:_MOST_PLACES] if blob and blobs.in_frame(blob)]
+    if not suspects:
+        return
+    lone = blobs.lone[:: len(blobs.lone) // 20 + 1]
+    smooth = 0.96
+    if known:
+        usual = np.quantile([blobs.contour(blob)[1] for blob in blobs.blob_of[lone]], 0.25)
+        smooth = min(usual - 0.03, smooth)
+    for blob in suspects:
+        contour, its_solidity = blobs.contour(blob)
+        if not hairy and its_solidity < smooth:  # two seeds that touch leave a notch
+            continue
+        rows = np.flatnonzero((blobs.blob_of == blob) & (outlines.kind <= Kind.BROKEN))
+        seed = _one_of(pixels, outlines[rows], outlines[lone]) if known else None
+        yield _Finding(Doubt(contour, len(rows) - 1, Reason.SPLIT), seed, rows)
+
+
+def _one_of(pixels: np.ndarray, parts: Outlines, lone: Outlines) -> Outlines | None:
+    """The part, or the hull of all, that is most like the lone seeds. None if two parts are."""
+    hull = Outlines.certain(resample(cv2.convexHull(parts.points.reshape(-1, 2))))
+    every = Outlines.join([parts, hull, lone])
+    peers = np.arange(len(parts) + 1, len(every))
+    likeness = Appearance.of(pixels, every).likeness(peers)[: len(parts) + 1].max(axis=1)
+    if (likeness[:-1] > 0.5).sum() > 1:
+        return None
+    seed = Outlines.certain(every.points[likeness.argmax()])
+    return replace(seed, score=parts.score.max(keepdims=True))
+
+
+def _of_usual_size(outlines: Outlines, seeds: Outlines) -> np.ndarray:
+    """Mask of the outlines whose width and length lie near the range of these seeds'."""
+    low, high = np.quantile(seeds.ellipses.axes, (0.1, 0.9), axis=0)
+    axes = outlines.ellipses.axes
+    return ((axes > low / _ALIKE) & (axes < high * _ALIKE)).all(axis=1)

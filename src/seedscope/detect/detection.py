@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from seedscope.core.outlines import Outlines
+from seedscope.detect.doubts import Doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,18 @@ class Detection:
     stalks: np.ndarray | None = None
     """If asked for: uint8 probability of a panicle's stalk, the whole photo at a reduced size."""
     messages: tuple[str, ...] = ()
+    rejected: Outlines | None = None
+    """Weak finds that the photo may yet confirm. None if the outlines must stand as they are."""
+    doubts: tuple[Doubt, ...] = ()
+
+    def shifted(self, shift: np.ndarray) -> Detection:
+        """The same objects and doubts, in the photo that this part was cut from."""
+        return replace(
+            self,
+            outlines=self.outlines.moved(shift=shift),
+            rejected=None if self.rejected is None else self.rejected.moved(shift=shift),
+            doubts=tuple(replace(doubt, points=doubt.points + shift) for doubt in self.doubts),
+        )
 
 
 class Detector(Protocol):
@@ -29,6 +42,10 @@ class Detector(Protocol):
     @property
     def provider(self) -> str:
         """The ONNX Runtime provider in use."""
+
+    @property
+    def least_score(self) -> float:
+        """The model's own cut-off."""
 
     def detect(
         self,

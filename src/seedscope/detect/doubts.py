@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import cv2
 import numpy as np
 
 from seedscope.core.messages import Cause, Message
+from seedscope.core.outlines import Kind, Outlines
+from seedscope.measure.sampling import inside
 
 TOLERANCE = 0.025
 """Doubts about a smaller share of the count are marked on the overlay, and give no message."""
@@ -18,6 +21,8 @@ TOLERANCE = 0.025
 class Reason(Enum):
     MISSED = auto()
     """Something lies free on the ground and has no outline."""
+    FOREIGN = auto()
+    """Something was taken for foreign matter, and yet has a seed's size and colour."""
     CLUMP = auto()
     """More of the seeds' colour lies against them than their outlines hold."""
     EMPTY = auto()
@@ -38,14 +43,27 @@ class Doubt:
 _TEXTS = {
     Reason.MISSED: "Some things that stand out from the ground have no outline, so the count may "
     "be low by about {off}. Check the places marked ? on the overlay.",
-    Reason.CLUMP: "Some {noun}s lie in clumps that could not be told apart, so the count may be low "
-    "by about {off}. Check the places marked ? on the overlay, and spread them out.",
+    Reason.FOREIGN: "Some things of a {noun}'s size and colour were taken for foreign matter, so "
+    "the count may be low by about {off}. Check the places marked ? on the overlay.",
+    Reason.CLUMP: "Some {noun}s lie in clumps that could not be told apart, so the count may be "
+    "low by about {off}. Check the places marked ? on the overlay, and spread them out.",
     Reason.EMPTY: "{off} of the outlines do not stand out from what lies round them, so the count "
     "is unsure. Check the places marked ? on the overlay. Spread a heap or bed in one layer, on a "
     "ground of another colour.",
     Reason.SPLIT: "Several outlines lie in what looks like one {noun}, so the count may be high by "
     "about {off}. Check the places marked ? on the overlay.",
 }
+
+
+def unexplained(doubts: Sequence[Doubt], objects: Outlines) -> list[Doubt]:
+    """The doubts that remain for a job that lists foreign matter among these `objects`."""
+    foreign = objects.ellipses.centre[objects.kind == Kind.FOREIGN]
+    return [
+        doubt
+        for doubt in doubts
+        if doubt.reason != Reason.FOREIGN
+        and not inside(cv2.convexHull(doubt.points.astype(np.float32))[:, 0], foreign).any()
+    ]
 
 
 def doubt_messages(doubts: Sequence[Doubt], count: int, noun: str = "seed") -> list[Message]:

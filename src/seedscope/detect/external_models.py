@@ -31,6 +31,8 @@ _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
 class ExternalDetector:
+    least_score = LEAST_SCORE
+
     def __init__(
         self,
         session: onnxruntime.InferenceSession,

@@ -1,4 +1,4 @@
-"""What stands out from the ground, judged by colour alone: evidence that owes nothing to the network.
+"""What stands out from the ground, judged by colour alone and not by the network.
 
 The outlines only say where to read the ground's colour, and how large and how clear a seed is.
 """
@@ -26,6 +26,7 @@ _GROUND_WINDOW = 9
 """The ground's colour is the median over this many cells each way, of half a seed's length."""
 _MOST_GROUND_CELLS = 48
 _PALETTE_SEEDS = 12
+_DEEPEST_SHADOW = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +64,13 @@ class Foreground:
         rows = np.flatnonzero(seeds)
         some = outlines[rows[:: len(rows) // (4 * _PALETTE_SEEDS) + 1]].moved(zoom)
         appearance = Appearance.of(pixels, some)
-        contrast = float(np.median(distance(appearance.colour, appearance.ground)))
+        faint, contrast = np.quantile(distance(appearance.colour, appearance.ground), (0.1, 0.5))
         by_lightness = appearance.colour.sum(axis=1).argsort()[:: len(some) // _PALETTE_SEEDS + 1]
         palette = appearance.colour[by_lightness]
         ground = _ground(pixels, owner, appearance, contrast, length * scale)
         difference = cv2.absdiff(pixels, ground)
         difference = cv2.transform(difference, np.full((1, 3), 1 / 3, np.float32))
-        level = max(_CONTRAST_SHARE * contrast, _LEAST_CONTRAST)
+        level = max(min(_CONTRAST_SHARE * contrast, 0.6 * faint), _LEAST_CONTRAST)
         x, y = np.clip(some.ellipses.centre, 0, np.subtract(pixels.shape[1::-1], 1)).astype(int).T
         return cls(
             pixels,
@@ -83,15 +84,37 @@ class Foreground:
             float(np.median(outlines.ellipses.area[seeds]) * zoom.prod()),
         )
 
+    @cached_property
+    def outlined(self) -> np.ndarray:
+        """(H, W) uint8, 1 within an outline."""
+        return (self.owner >= 0).view(np.uint8)
+
+    def place(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns here of (N, 2) points of the photo."""
+        x, y = np.clip(points * self.zoom, 0, np.subtract(self.owner.shape[::-1], 1)).astype(int).T
+        return y, x
+
     def seed_coloured(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Mask of the pixels that are much nearer to some seed's colour than to the ground's."""
         colours = self.pixels[rows, columns].astype(np.float32)
         nearest = distance(colours[:, None], self.palette).min(axis=1)
-        return nearest < 0.6 * distance(colours, self.ground[rows, columns].astype(np.float32))
+        ground = self.ground[rows, columns].astype(np.float32)
+        return nearest < 0.6 * distance(colours, _shaded(ground, colours, self._deepest_shadow))
+
+    @cached_property
+    def _deepest_shadow(self) -> float:
+        """The share of the ground's light down to which a shadow can be told from the seeds."""
+        surface = np.median(self.surface, axis=0)
+        apart = distance(self.palette, _shaded(surface, self.palette, _DEEPEST_SHADOW))
+        return _DEEPEST_SHADOW if np.median(apart) > _LEAST_CONTRAST else 1.0
 
     def opened(self, mask: np.ndarray, seed_widths: float) -> np.ndarray:
         """A uint8 mask without its parts that are narrower than this."""
         return cv2.morphologyEx(mask, cv2.MORPH_OPEN, self._disc(seed_widths))
+
+    def closed(self, mask: np.ndarray, seed_widths: float) -> np.ndarray:
+        """A uint8 mask without its gaps that are narrower than this."""
+        return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, self._disc(seed_widths))
 
     def widened(self, mask: np.ndarray, seed_widths: float) -> np.ndarray:
         """A uint8 mask that reaches this much further on every side."""
@@ -103,9 +126,20 @@ class Foreground:
         grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
         return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, self._disc(1))
 
+    @cached_property
+    def seed_edges(self) -> float:
+        """The mean of `edges` within the outlines."""
+        return max(cv2.mean(self.edges, self.outlined)[0], 1)
+
     def _disc(self, seed_widths: float) -> np.ndarray:
         side = max(2 * round(seed_widths * self.seed_width / 2 - 0.5) + 1, 3)
         return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+
+
+def _shaded(ground: np.ndarray, colours: np.ndarray, deepest: float) -> np.ndarray:
+    """The ground's colour in whatever shadow brings it nearest to each of (N, 3) colours."""
+    light = (colours * ground).sum(axis=-1) / ((ground**2).sum(axis=-1) + 1)
+    return np.clip(light, deepest, 1)[:, None] * ground
 
 
 def _shrunk(photo: np.ndarray, size: np.ndarray) -> np.ndarray:

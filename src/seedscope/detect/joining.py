@@ -71,6 +71,8 @@ def without_overlaps(outlines: Outlines) -> Outlines:
     first, second, _ = centres_inside(outlines.ellipses, 1.0)
     shown = np.minimum(outlines.visible[first], outlines.visible[second]) > 0.72
     clash = shown & (_shared(outlines, first, second) > _MOST_SHARED)
+    # What is far larger than an object may be the dish that it lies in.
+    clash &= outlines.ellipses.width[first] < 3 * outlines.ellipses.width[second]
     return outlines[suppress(first[clash], second[clash], outlines.score)]
 
 

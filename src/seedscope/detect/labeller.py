@@ -89,6 +89,10 @@ class LabellingDetector:
     checksum: str
     provider: str
 
+    @property
+    def least_score(self) -> float:
+        return self.detector.least_score
+
     def detect(
         self,
         pixels: np.ndarray,
@@ -98,4 +102,4 @@ class LabellingDetector:
         least_score: float | None = None,
     ) -> Detection:
         found = self.detector.detect(pixels, scales=scales, stalks=stalks, least_score=least_score)
-        return replace(found, outlines=self.labeller.label(pixels, found.outlines))
+        return replace(found, outlines=self.labeller.label(pixels, found.outlines), rejected=None)

@@ -13,6 +13,7 @@ from seedscope.core.errors import UsageError
 from seedscope.detect import head
 from seedscope.detect.detection import Detector
 from seedscope.detect.detector import OutlineDetector
+from seedscope.detect.tuning import Tuning
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "weights" / "detector.onnx"
 PROVIDERS = {
@@ -71,7 +72,7 @@ def _load(path: Path, changed_ns: int, device: str, threads: int) -> Detector:
         )
     if notes[head.FORMAT_KEY] != str(head.FORMAT):
         raise UsageError(f"{path} comes from a later Seedscope. Upgrade to use it.")
-    detector = OutlineDetector(session, checksum)
+    detector = OutlineDetector(session, checksum, Tuning.read(notes))
     if head.LABELLER_KEY not in notes:
         return detector
     from seedscope.detect.labeller import Labeller, LabellingDetector

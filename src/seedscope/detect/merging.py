@@ -12,6 +12,10 @@ from seedscope.detect.decoding import centres_inside, non_max_suppression
 from seedscope.detect.prediction import Prediction
 
 _CLEAR = 0.8
+_PITS = 12
+"""The fewest that a pitted coat has."""
+_DISHFUL = 3
+"""A large object with this many clear seeds on it is the dish that they lie in."""
 
 
 def merge(pixels: np.ndarray, views: list[Prediction]) -> Outlines:
@@ -46,22 +50,26 @@ def _fit(width_px: np.ndarray) -> np.ndarray:
 def _without_nesting(
     pixels: np.ndarray, outlines: Outlines, rank: np.ndarray, source: np.ndarray
 ) -> np.ndarray:
-    """Settle each large object with small ones inside: a clump of seeds, or a seed with spots."""
+    """Settle each large object with small ones inside: a dish, a clump, or a seed with spots."""
     area, count = outlines.ellipses.area, len(outlines)
     if not source.any():
         return np.ones(count, bool)
-    outer, inner, _ = centres_inside(outlines.ellipses, 0.9)
-    nested = (source[outer] != source[inner]) & (area[outer] > 1.8 * area[inner])
+    outer, inner, radii = centres_inside(outlines.ellipses, 1.05)
+    # The pits of a coat reach to its very rim, where otherwise a small neighbour would lie.
+    nested = (radii < 0.9) | (np.bincount(outer, minlength=count)[outer] > _PITS)
+    nested &= (source[outer] != source[inner]) & (area[outer] > 1.8 * area[inner])
     outer, inner = outer[nested], inner[nested]
+    if not len(outer):
+        return np.ones(count, bool)
     filled = np.bincount(outer, area[inner] * rank[inner], count) / area
-    keep = filled < 0.55 * rank
-    if len(outer):
-        # A spot is seldom just like the seeds that lie free, and a clump is seldom like another.
-        appearance, sure = Appearance.of(pixels, outlines), outlines.score > 0.6
-        free = sure & (np.bincount(np.concatenate([inner, outer]), minlength=count) == 0)
-        usual = appearance.usual(free) * outlines.score
-        keep &= (
-            np.bincount(outer, usual[inner], count) < 0.55 + usual + outlines.kinds[:, Kind.DISC]
-        )
+    clear = np.bincount(outer, outlines.score[inner] > _CLEAR, count)
+    keep = (filled < 0.55 * rank) & (clear < _DISHFUL + 3 * outlines.kinds[:, Kind.DISC])
+    # A dish is round, and a heap is ragged. What is oval and plainly a seed has a pitted coat.
+    width, length = outlines.ellipses.axes.T
+    keep |= (outlines.score > 0.88) & (length > 1.3 * width) & (clear > _PITS) & (filled > 0.15)
+    # A spot is seldom just like the seeds that lie free, and a clump is seldom like another.
+    free = (outlines.score > 0.6) & (np.bincount(np.append(inner, outer), minlength=count) == 0)
+    usual = Appearance.of(pixels, outlines).usual(free) * outlines.score
+    keep &= np.bincount(outer, usual[inner], count) < 0.55 + usual + outlines.kinds[:, Kind.DISC]
     keep[inner[keep[outer] & (outlines.score[outer] > 0.5)]] = False
     return keep

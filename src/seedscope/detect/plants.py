@@ -11,8 +11,6 @@ from seedscope.detect.detection import Detection
 from seedscope.detect.prediction import ForegroundCells, Prediction, Predictor
 from seedscope.detect.search import WORKING_WIDTH_PX, survey
 
-LEAST_GRAIN_SCORE = 0.25
-"""Lower than for loose seeds: what is not on a stalk, or not of a grain's size, is dropped."""
 WORKING_LENGTH_PX = 38.0
 """How long a typical grain is made. Longer ones, in a chain, are taken for two."""
 
@@ -23,7 +21,7 @@ _FINEST_SURVEY, _FINEST_LOOK = 0.4, 2.0
 _FEWEST_TRACES, _PROBED_TRACES = 6, 80
 
 
-def detect_plants(predictor: Predictor, least_score: float) -> Detection:
+def detect_plants(predictor: Predictor) -> Detection:
     """Grains and stalks from one close look at the plants, and discs from the survey too."""
     views = survey(predictor)
     wide = views[0]
@@ -42,7 +40,7 @@ def detect_plants(predictor: Predictor, least_score: float) -> Detection:
     main = predictor.predict(scale, plants)
     if abs(np.log(_working_scale(main) / scale)) > 0.25:
         main = predictor.predict(_working_scale(main), plants)
-    grains = _grains(main.outlines, least_score)
+    grains = _grains(main.outlines, predictor.tuning.least_score)
     return Detection(Outlines.join([grains, _discs([*views, main])]), (main.scale,), main.stalks)
 
 
@@ -52,7 +50,7 @@ def _on_stalks(predictor: Predictor, view: Prediction) -> ForegroundCells:
     near = cv2.dilate(stalks, np.ones((_REACH, _REACH), np.uint8))
     x, y = (foreground.centre / predictor.pyramid.size * stalks.shape[::-1]).astype(int).T
     kept = (near[y, x] > 0) & (foreground.chance > 0.5)
-    return ForegroundCells(foreground.centre[kept], foreground.width[kept], foreground.chance[kept])
+    return foreground[kept]
 
 
 def _sample(points: np.ndarray) -> np.ndarray:

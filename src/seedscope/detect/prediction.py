@@ -1,9 +1,9 @@
-"""One look at a photo, at one scale: in tiles, and only where it is wanted."""
+"""The network run on a photo at one scale: in tiles, and only where it is wanted."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
 import cv2
@@ -13,6 +13,8 @@ from seedscope.core.outlines import Outlines
 from seedscope.detect import head
 from seedscope.detect.decoding import decode, non_max_suppression, sigmoid
 from seedscope.detect.pyramid import Box, Pyramid
+from seedscope.detect.tuning import Tuning
+from seedscope.measure.sampling import border_colour
 
 Network = Callable[[np.ndarray], np.ndarray]
 """From (H, W, 3) pixels to (channels, H / 4, W / 4) cells."""
@@ -22,6 +24,10 @@ _HALO_BLOCKS = 7
 """As far as the shipped network sees, so that tiles give what one pass would."""
 _CELLS = head.GRID // head.STRIDE
 _FAINT_LOGIT = -1.7
+"""Cells with more of COVER than this are foreground."""
+_WEAK_SCORE = 0.2
+_THUMBNAIL_PX = 112
+"""A picture smaller than this would be squashed by being stretched to whole blocks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,9 @@ class ForegroundCells:
     """Of the object, in pixels of the photo."""
     chance: np.ndarray
 
+    def __getitem__(self, rows: np.ndarray) -> ForegroundCells:
+        return ForegroundCells(self.centre[rows], self.width[rows], self.chance[rows])
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -42,19 +51,21 @@ class Prediction:
     """In pixels of the photo."""
     foreground: ForegroundCells
     stalks: np.ndarray | None
+    weak: Outlines = field(default_factory=lambda: Outlines.certain([]))
+    """What scores too little to be among the outlines."""
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     network: Network
     pyramid: Pyramid
-    least_score: float
+    tuning: Tuning
     stalks: bool = False
     tile_blocks: int = TILE_BLOCKS
 
     def predict(self, scale: float, near: np.ndarray | None = None) -> Prediction:
         """See the whole photo, or its parts that are near some (N, 2) points."""
-        blocks = self.pyramid.blocks(scale)
+        blocks, least_score = self.pyramid.blocks(scale), self.tuning.least_score
         to_photo = self.pyramid.size / (blocks * head.GRID)
         boxes = [(0, 0, blocks[0], blocks[1])] if near is None else _boxes(near / to_photo, blocks)
         stalks = np.zeros(blocks[::-1] * 2 * _CELLS, np.uint8) if self.stalks else None
@@ -62,7 +73,7 @@ class Predictor:
         for window, core in (tile for box in boxes for tile in self._tiles(box)):
             cells = self.network(self.pyramid.window(blocks, window))
             left, top, right, bottom = (np.array(core) - np.tile(window[:2], 2)) * _CELLS
-            outlines = decode(cells, np.s_[top:bottom, left:right], self.least_score)
+            outlines = decode(cells, np.s_[top:bottom, left:right], min(least_score, _WEAK_SCORE))
             found.append(outlines.moved(to_photo, np.array(window[:2]) * head.GRID * to_photo))
             cells = cells[:, top:bottom, left:right]
             row, column = np.nonzero(cells[head.COVER] > _FAINT_LOGIT)
@@ -80,11 +91,39 @@ class Predictor:
                 )
         outlines, table = Outlines.join(found), np.concatenate(foreground)
         width = np.exp(table[:, 2]) * 2 * head.UNIT_PX / scale
+        outlines = outlines[non_max_suppression(outlines, outlines.score)]
         return Prediction(
             scale,
-            outlines[non_max_suppression(outlines, outlines.score)],
+            outlines[outlines.score > least_score],
             ForegroundCells(table[:, :2] * head.STRIDE * to_photo, width, sigmoid(table[:, 3])),
             stalks,
+            outlines[outlines.score <= least_score],
+        )
+
+    def predict_whole(self, scale: float) -> Prediction:
+        """As `predict`, but a photo that shrinks to a thumbnail gets a margin of its own ground.
+
+        A seed that fills the frame then lies free, like those that the network learnt from.
+        """
+        size = self.pyramid.size
+        if scale * size.max() >= _THUMBNAIL_PX or self.stalks:
+            return self.predict(scale)
+        small = self.pyramid.resized(scale)
+        shape = np.array(small.shape[1::-1])
+        spare = -(shape + 6) % head.GRID + 6
+        (left, top), (right, bottom) = spare // 2, spare - spare // 2
+        padded = cv2.copyMakeBorder(
+            small, top, bottom, left, right, cv2.BORDER_CONSTANT, value=border_colour(small)
+        )
+        seen = replace(self, pyramid=Pyramid(padded)).predict(1.0)
+        zoom = size / shape
+        shift, cells = -(spare // 2) * zoom, seen.foreground
+        return Prediction(
+            scale,
+            seen.outlines.moved(zoom, shift),
+            ForegroundCells(cells.centre * zoom + shift, cells.width / scale, cells.chance),
+            None,
+            seen.weak.moved(zoom, shift),
         )
 
     def _tiles(self, box: Box) -> Iterator[tuple[Box, Box]]:

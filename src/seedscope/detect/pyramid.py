@@ -41,6 +41,12 @@ class Pyramid:
             borderMode=cv2.BORDER_REPLICATE,
         )
 
+    def resized(self, scale: float) -> np.ndarray:
+        """The whole photo, at a scale of at most 1."""
+        size = np.maximum(np.rint(self.size * scale), 1).astype(int)
+        level = min(int(-np.log2(scale)), int(np.log2(self.size.min())))
+        return cv2.resize(self._half(level), size.tolist())
+
     def _half(self, level: int) -> np.ndarray:
         while len(self._halves) <= level:
             last = self._halves[-1]

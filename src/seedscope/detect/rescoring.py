@@ -37,6 +37,9 @@ def rescore(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outli
     # If the sample itself passes for foreign matter, it is a species that looks like stones.
     if outlines.kinds[sample, Kind.FOREIGN].mean() >= 0.25:
         outlines = outlines.as_seeds(Kind.FOREIGN, alike)
+    # So is an object that is just like several others which the network takes for seeds.
+    twins = likeness @ outlines.kinds[peers]
+    outlines = outlines.as_seeds(Kind.FOREIGN, twins[:, Kind.SEED] > twins[:, Kind.FOREIGN] + 0.5)
 
     likeness[peers, np.arange(len(peers))] = 0
     look_alikes = likeness.sum(axis=1)
@@ -50,10 +53,10 @@ def rescore(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outli
     smaller = np.median(appearance.size[sample]) - appearance.size
     absent = _FAINT * _faintness(appearance, sample) + _ELSEWHERE * _strangeness(appearance, sample)
     absent *= unproven * _ramp(len(sample), 1, 4)
-    odd = _SMALL * _ramp(smaller, 0.3, 1.3) + _HOLLOW * _hollowness(appearance, sample)
+    odd = _SMALL * np.maximum(smaller - 0.3, 0) + _HOLLOW * _hollowness(appearance, sample)
     odd = _ALONE * np.exp(-look_alikes) + unproven * odd
 
-    logit, disc = np.log(score / (1 - score)), outlines.kind == Kind.DISC
+    logit, disc = np.log(score / (1 - score)), (outlines.kind == Kind.DISC) & (smaller < 0)
     as_seed = np.where(disc, score, sigmoid(logit - absent - odd))
     as_matter = sigmoid(logit - absent) * (smaller < _DUST)
     clear = np.where(outlines.kinds[:, Kind.FOREIGN] > 0.25, least_score, max(_SURE, least_score))

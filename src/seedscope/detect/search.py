@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from seedscope.core.outlines import Kind, Outlines
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.head import STRIDE
 from seedscope.detect.prediction import ForegroundCells, Prediction, Predictor
+from seedscope.detect.silhouettes import Silhouettes
+from seedscope.detect.tuning import Tuning
 
 WORKING_WIDTH_PX = 13.0
 """How wide a typical seed is made."""
@@ -21,8 +25,10 @@ _AFFORDABLE_PX = 0.5e6
 _SURVEY_PX = 640
 _SMALLEST_SEED_PX = 6.0
 _SPECK_PX = 6.0
-_TRUE_SHARE = ((5.3, 6.3, 7.4, 9.0), (0.72, 0.84, 0.93, 1.0))
-"""The network reads narrow objects too wide: widths in a view, and how much of each is true."""
+_COARSEST_PX = 42
+"""The long side of the last survey, in which a seed that fills the frame is small enough."""
+_KIND_VOTES = (1, 0.5, 0.5, 0.05)
+"""How much each Kind has to say in the scale. A disc may be a round seed, if there is no other."""
 _MOST_LOOKS = 4
 
 
@@ -30,17 +36,24 @@ def survey(predictor: Predictor) -> list[Prediction]:
     """Cheap views of the whole photo, the finest first."""
     longest = int(predictor.pyramid.size.max())
     views = [predictor.predict(min(max(_SURVEY_PX / longest, 0.14), 1.5))]
-    while views[-1].scale * longest > 200:
-        views.append(predictor.predict(views[-1].scale / 4))
+    while (side := views[-1].scale * longest) > 1.5 * _COARSEST_PX:
+        if predictor.stalks and side <= 200:
+            break
+        views.append(predictor.predict_whole(max(side / 4, _COARSEST_PX) / longest))
     return views
 
 
-def search(predictor: Predictor) -> list[Prediction]:
+def search(predictor: Predictor, silhouettes: Silhouettes | None = None) -> list[Prediction]:
     """The views that between them show every object well. The main one comes first."""
     views = survey(predictor)
+    views = [_without_coats(view, views) for view in views]
+    if silhouettes:
+        _look_at_silhouettes(predictor, views, silhouettes)
     main = _look_closer(predictor, views)
     # Only the finest of seeds escape the survey, so only a bare photo is searched again.
-    if views[0].scale < 0.3 and (main is None or len(_seeds(main)) < 3):
+    if views[0].scale < 0.3 and (
+        main is None or (len(_seeds(main)) < 3 and main.scale > views[0].scale)
+    ):
         views.append(predictor.predict(0.4))
         main = _look_closer(predictor, views) or main
     main = main or views[0]
@@ -50,9 +63,49 @@ def search(predictor: Predictor) -> list[Prediction]:
     return [main, *(view for view in views if view is not main)]
 
 
+def working_scale(views: list[Prediction], outlines: Outlines) -> float:
+    """The scale of the main view or, if its finds were only a coat's pattern, a better one."""
+    width = float(np.median(outlines.ellipses.width)) if len(outlines) else 0
+    return views[0].scale if width * views[0].scale < 64 else WORKING_WIDTH_PX / width
+
+
+def _without_coats(view: Prediction, views: list[Prediction]) -> Prediction:
+    """The view without its few small finds on what a coarser one takes for one large seed.
+
+    They are the pattern of its coat, and would draw the search ever closer. Many finds could be
+    seeds in a dish, and are left for `merge` to judge after a closer look.
+    """
+    coarser = Outlines.join([other.outlines for other in views if other.scale < view.scale])
+    large = coarser[(coarser.score > 0.75) & (coarser.kind != Kind.DISC)].ellipses
+    outlines, cells = view.outlines, view.foreground
+    for row in np.flatnonzero(large.width * view.scale > 64):
+        inverse, small = np.linalg.inv(large.shape[row]), large.width[row] / 3
+
+        on_it = np.hypot(*((cells.centre - large.centre[row]) @ inverse).T) < 1.1
+        specks = on_it & (cells.width < small)
+        if 2 * specks.sum() < on_it.sum():
+            spots = np.hypot(*((outlines.ellipses.centre - large.centre[row]) @ inverse).T) < 1.1
+            spots &= (outlines.ellipses.width < small) & (outlines.score < 0.75)
+            outlines, cells = outlines[~spots], cells[~specks]
+    return replace(view, outlines=outlines, foreground=cells)
+
+
+def _look_at_silhouettes(
+    predictor: Predictor, views: list[Prediction], silhouettes: Silhouettes
+) -> None:
+    """Add a view for the usual silhouette as one seed, if it is cheap and no other suits it."""
+    ellipses = silhouettes.outlines.ellipses
+    width = float(np.median(ellipses.width))
+    scale = WORKING_WIDTH_PX / width
+    if views[-1].scale < scale < views[0].scale and not any(
+        0.75 < view.scale / scale < 1.5 for view in views
+    ):
+        views.append(predictor.predict_whole(scale))
+
+
 def _look_closer(predictor: Predictor, views: list[Prediction]) -> Prediction | None:
     """Add the view that suits the commonest size of seed, and return it."""
-    width = _commonest_width(views)
+    width = _commonest_width(views, predictor.tuning)
     if width is None:
         return None
     # A view that is already paid for may be further from the ideal.
@@ -62,9 +115,17 @@ def _look_closer(predictor: Predictor, views: list[Prediction]) -> Prediction | 
         view = min(views, key=lambda view: abs(np.log(view.scale / scale)))
         if -too_coarse < np.log(view.scale / scale) < too_fine:
             break
-        views.append(view := predictor.predict(scale, _regions_of_interest(views, width)))
-        width = _commonest_width([view]) or width
+        view = _predict(predictor, scale, _regions_of_interest(views, width))
+        views.append(view)
+        width = _commonest_width([view], predictor.tuning) or width
     return view
+
+
+def _predict(predictor: Predictor, scale: float, near: np.ndarray | None) -> Prediction:
+    """A small picture is seen whole, since that is cheap and keeps large seeds' surroundings."""
+    if near is None or scale * predictor.pyramid.size.max() < _SURVEY_PX / 2:
+        return predictor.predict_whole(scale)
+    return predictor.predict(scale, near)
 
 
 def _working_width(views: list[Prediction], width: float, size_px: int) -> float:
@@ -87,17 +148,17 @@ def _working_width(views: list[Prediction], width: float, size_px: int) -> float
     return float(max(min(wanted, longest, max(affordable, WORKING_WIDTH_PX)), _APART_PX))
 
 
-def _commonest_width(views: list[Prediction]) -> float | None:
+def _commonest_width(views: list[Prediction], tuning: Tuning) -> float | None:
     """The width of the seeds that make up most of the sample, by area and by number."""
     widths, weights = [], []
     for view in views:
-        seeds, foreground = _seeds(view), view.foreground
+        seeds, foreground = view.outlines[view.outlines.score > 0.5], view.foreground
         outlined = seeds.ellipses.width * view.scale < 48
         specks = (foreground.width * view.scale < _SPECK_PX) & (foreground.chance > 0.6)
         seen = np.concatenate([seeds.ellipses.width[outlined], foreground.width[specks]])
-        widths.append(seen * np.interp(seen * view.scale, *_TRUE_SHARE))
+        widths.append(seen * tuning.true_share(seen * view.scale))
         weights += [
-            (seeds.score**2 * seeds.ellipses.width)[outlined],
+            (seeds.score**2 * seeds.ellipses.width * (seeds.kinds @ _KIND_VOTES))[outlined],
             0.1 * foreground.width[specks],
         ]
     size, weight = np.log(np.concatenate(widths)), np.concatenate(weights)
@@ -132,7 +193,7 @@ def _look_at_other_sizes(predictor: Predictor, views: list[Prediction], main: Pr
     """Add a view for objects that were glimpsed but never seen well. False if there are none."""
     sharp = np.log(SHARP_PX)
     glimpsed = Outlines.join([view.outlines[view.outlines.score > 0.5] for view in views])
-    width, usual = glimpsed.ellipses.width, _commonest_width([main]) or 1.0
+    width, usual = glimpsed.ellipses.width, _commonest_width([main], predictor.tuning) or 1.0
     in_view = np.log(width[:, None] * [view.scale for view in views])
     missed = ~((in_view > sharp[0]) & (in_view < sharp[1])).any(axis=1)
     missed &= np.abs(np.log(width / usual)) > 0.35
@@ -145,5 +206,5 @@ def _look_at_other_sizes(predictor: Predictor, views: list[Prediction], main: Pr
     near = [glimpsed.ellipses.centre[alike]]
     if alike.sum() >= 3 and chosen * main.scale < _SPECK_PX:  # a small species, partly unseen
         near += [_like(view.foreground, chosen, 1.8) for view in views]
-    views.append(predictor.predict(scale, np.concatenate(near) if scale > main.scale else None))
+    views.append(_predict(predictor, scale, np.concatenate(near) if scale > main.scale else None))
     return True

@@ -23,6 +23,8 @@ class Tuning:
     read_widths_px: tuple[float, ...] = (5.3, 6.3, 7.4, 9.0)
     true_shares: tuple[float, ...] = (0.72, 0.84, 0.93, 1.0)
     """A network reads narrow objects too wide. This much of each of those widths is true."""
+    one_seed_weights: tuple[float, ...] = (-9.0,) + (0.0,) * 20
+    """Of the logistic model in `grouping`."""
 
     @classmethod
     def read(cls, metadata: Mapping[str, str]) -> Tuning:

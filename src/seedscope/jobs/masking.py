@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from seedscope.calibrate.scale import Surface
 from seedscope.calibrate.setup import Setup
 from seedscope.core.outlines import Outlines
 from seedscope.detect.detection import Detection, Detector
+from seedscope.detect.doubts import Doubt
 from seedscope.measure.sampling import inside
 
 _REGION_MARGIN = 0.08
@@ -41,6 +44,15 @@ def without_print(pixels: np.ndarray, outlines: Outlines, setup: Setup) -> Outli
     if on.any():
         on[on] = ~like_the_sample(pixels, outlines[on], outlines[~on])
     return outlines[~on] if on.any() else outlines
+
+
+def in_the_sample(doubts: Sequence[Doubt], setup: Setup, taken: list[np.ndarray]) -> list[Doubt]:
+    """The doubts within the bounds, and on none of the `taken` polygons of the references."""
+    middles = np.reshape([doubt.points.mean(axis=0) for doubt in doubts], (-1, 2))
+    keep = setup.holds(middles)
+    for polygon in taken:
+        keep &= ~inside(polygon, middles)
+    return list(compress(doubts, keep))
 
 
 def _on_reference(pixels: np.ndarray, outlines: Outlines, setup: Setup) -> np.ndarray:
@@ -84,7 +96,7 @@ def _detect_part(
         reduction = np.array(mask.shape[::-1]) / (high - low)
         (left, top), (right, bottom) = np.rint([low, size - high] * reduction).astype(int)
         mask = np.pad(mask, ((top, bottom), (left, right)))
-    return replace(detection, outlines=detection.outlines.moved(shift=low), stalks=mask)
+    return replace(detection.shifted(low), stalks=mask)
 
 
 def _blank_outside(pixels: np.ndarray, field: np.ndarray) -> None:

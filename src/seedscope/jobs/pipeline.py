@@ -14,11 +14,13 @@ from seedscope.calibrate.disc.locate import disc_scale, separate_discs
 from seedscope.calibrate.known import with_listed_scale
 from seedscope.calibrate.setup import Setup, read_setup
 from seedscope.core.messages import Cause, Message
-from seedscope.core.result import Found, Result
+from seedscope.core.result import Found, Mark, Result
 from seedscope.core.settings import Settings, check_job, job_of
+from seedscope.detect.checking import check
 from seedscope.detect.detection import Detection
+from seedscope.detect.doubts import doubt_messages, unexplained
 from seedscope.io.photos import Photo, read_photo
-from seedscope.jobs.masking import detect_sample, without_print
+from seedscope.jobs.masking import detect_sample, in_the_sample, without_print
 from seedscope.measure.edges import snap
 from seedscope.measure.quality import LEAST_VISIBLE, heap_messages, picture_messages
 from seedscope.measure.single_object import outline_single
@@ -57,6 +59,7 @@ def find(photo: Photo, settings: Settings, *, threads: int = 0) -> Found:
         return _refine(photo, Detection(outline_single(photo.pixels)), setup, settings)
     detector = detect.load_detector(settings.model, settings.device, threads)
     detection = detect_sample(detector, photo.pixels, setup, stalks=job_of(settings).needs_stalks)
+    detection = check(photo.pixels, detection)
     if settings.disc_mm and setup.region is not None:
         # The coin usually lies beside the dish that the region picks out.
         discs, _ = separate_discs(
@@ -99,9 +102,11 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
     if settings.disc_mm:
         setup = replace(setup, reading=disc_scale(discs, settings.disc_mm, setup.lens))
     job = job_of(settings)
+    taken = [*(disc.rim.points for disc in discs if disc.gives_scale), *setup.covered]
+    doubts = in_the_sample(detection.doubts, setup, taken)
     if job.hooks.complete:
-        taken = [*(disc.rim.points for disc in discs if disc.gives_scale), *setup.covered]
         outlines = job.hooks.complete(photo.pixels, outlines, taken)
+        doubts = unexplained(doubts, outlines)
     outlines = snap(photo.pixels, setup.within(outlines))
 
     messages = setup.messages(outlines)
@@ -110,14 +115,15 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
     messages += [Message(text, Cause.PICTURE) for text in pictured]
     if job.single_layer:
         cause = Cause.CROWDED if len(outlines) else Cause.NOTHING_FOUND
-        heaped = heap_messages(photo.pixels, outlines, detection.outlines)
+        heaped = heap_messages(photo.pixels, outlines)
         messages += [Message(text, cause) for text in heaped]
+    messages += doubt_messages(doubts, len(outlines))
     return Found(
         outlines,
         setup.scale,
         tuple(messages),
         detection.stalks,
-        setup.marks,
+        (*setup.marks, *(Mark(d.points, "?", closed=True, doubt=True) for d in doubts)),
         setup.sample,
         setup.colour(photo.pixels, outlines),
     )

@@ -28,6 +28,8 @@ _FINE_STEP = 0.022  # Between the samples of a fine ray, in seed widths.
 _MIN_STEP_PX = 0.45
 _MIN_SMOOTHING_PX = 0.9
 _INERTIA = 0.12  # The weight of the predicted outline, where a clear edge has 1.
+_SMOOTHING_BY_FLATNESS = ((0.42, 0.62), (0, 8))  # In points, by a ray's end slopes over its middle.
+_SMOOTHING_BY_TRUST = ((0.45, 0.62), (3.5, 0))  # In points, from the mean trust.
 _FAINT_SLOPE = 3.6  # In levels a step. Below this, a seed's edges are no more than noise.
 _SLOPE_FILTER_VARIANCE = 0.8  # The blur that taking slopes adds, in squared steps.
 _STEP_BITS = 31  # The low bits of a float32 merit, which are overwritten by its step's index.
@@ -53,14 +55,14 @@ def snap(pixels: np.ndarray, outlines: Outlines) -> Outlines:
     points = np.array(outlines.points, np.float32, order="C").view(np.complex64)[..., 0]
     width = np.maximum(outlines.ellipses.width[:, None], 1).astype(np.float32)
     shape = outlines.ellipses.shape.astype(np.float32)
-    moving = np.arange(len(points))
+    moving, predicted = np.arange(len(points)), points.copy()
     for _ in range(_COARSE_PASSES):
         far = np.zeros(len(points), bool)
         for rows in _batches(moving):
             points[rows], far[rows] = _coarse_pass(pixels, points[rows], shape[rows], width[rows])
         moving = np.flatnonzero(far)
     for rows in _batches(np.arange(len(points))):
-        points[rows] = _fine_pass(pixels, points[rows], width[rows])
+        points[rows] = _fine_pass(pixels, points[rows], predicted[rows], width[rows])
     return replace(outlines, points=points[..., None].view(np.float32))
 
 
@@ -80,17 +82,35 @@ def _coarse_pass(
     reach = np.maximum(_REACH * width + _TIP_REACH * excess, _MIN_REACH_PX)
     step = direction * (reach / _COARSE.steps)
     # Every second ray is enough to come near.
-    shift, trust, _ = _shifts_to_edge(pixels, points[:, ::2], step[:, ::2], width, _COARSE)
+    slopes = _slopes(pixels, points[:, ::2], step[:, ::2], _COARSE)
+    shift, trust, _ = _shifts_to_edge(pixels, points[:, ::2], slopes, width, _COARSE)
     far = np.abs(shift).max(axis=1) > _FAR * _COARSE.steps
     return points + shift @ closed_curves.doubling() * step, far & (trust.mean(axis=1) > _CLEAR)
 
 
-def _fine_pass(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.ndarray:
+def _fine_pass(
+    pixels: np.ndarray, points: np.ndarray, predicted: np.ndarray, width: np.ndarray
+) -> np.ndarray:
     """Place an outline that is nearly right to a fraction of a pixel."""
     normal = closed_curves.normals(points)
     step_px = np.maximum(_FINE_STEP * width, _MIN_STEP_PX)
-    shift, trust, sharpness = _shifts_to_edge(pixels, points, normal * step_px, width, _FINE)
+    slopes = _slopes(pixels, points, normal * step_px, _FINE)
+    shift, trust, sharpness = _shifts_to_edge(pixels, points, slopes, width, _FINE)
     points = points + shift * step_px * normal
+
+    # Rays find a blurred or patchy edge here and there, which would scallop the outline. Such an
+    # outline keeps its predicted shape, and takes only the broad part of the move.
+    profile = slopes.mean(axis=2)
+    flatness = (profile[0] + profile[-1]) / (2 * profile[_FINE.steps])
+    blurred = np.interp(flatness, *_SMOOTHING_BY_FLATNESS) * (step_px[:, 0] > _MIN_STEP_PX)
+    smoothing = np.maximum(blurred, np.interp(trust.mean(axis=1), *_SMOOTHING_BY_TRUST))
+    rows = np.flatnonzero(smoothing)
+    move, variance = points[rows] - predicted[rows], smoothing[rows, None] ** 2
+    x, y = (
+        closed_curves.weighted_mean(part, trust[rows] + 0.3, variance, 0)
+        for part in (move.real, move.imag)
+    )
+    points[rows] = predicted[rows] + x + 1j * y
 
     # Blur draws a curved edge towards its centre by variance x curvature / 2. On a slender
     # seed's tips that is the largest error left.
@@ -103,10 +123,9 @@ def _fine_pass(pixels: np.ndarray, points: np.ndarray, width: np.ndarray) -> np.
 
 
 def _shifts_to_edge(
-    pixels: np.ndarray, points: np.ndarray, step: np.ndarray, width: np.ndarray, plan: _Pass
+    pixels: np.ndarray, points: np.ndarray, slopes: np.ndarray, width: np.ndarray, plan: _Pass
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each point: how many steps to move, the trust in its edge, and that edge's sharpness."""
-    slopes = _slopes(pixels, points, step, plan)
     rows, columns = pixels.shape[:2]
     in_frame = np.abs(points.real - columns / 2) < columns / 2 - 1
     in_frame &= np.abs(points.imag - rows / 2) < rows / 2 - 1

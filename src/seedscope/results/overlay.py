@@ -9,13 +9,14 @@ import numpy as np
 import simplejpeg
 
 from seedscope.core.flags import measurable
-from seedscope.core.outlines import fixed_point
+from seedscope.core.outlines import fixed_point, unit_circle
 from seedscope.core.result import Mark, Result
 
 Colour = tuple[int, int, int]
 
 _PLAIN, _LEFT_OUT, _MARK = (60, 255, 110), (255, 176, 0), (0, 225, 255)
 _MINOR_MARK = (255, 70, 220)
+_DOUBT = (255, 40, 40)
 _NAMED = {
     "": _PLAIN,
     "whole": _PLAIN,
@@ -39,7 +40,7 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     width_px = float(np.median(outlines.ellipses.width)) if len(outlines) else np.inf
     picture, scale = _resized(pixels, width_px)
     points = outlines.points * scale
-    line = int(np.clip(min(width_px * scale / 16, max(picture.shape) / 700), 1, 4))
+    line = int(np.clip(min(width_px * scale / 16, max(picture.shape) / 500), 1, 4))
 
     labels = seeds.get("label", outlines.label)
     colours = label_colours(labels)
@@ -47,13 +48,10 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     if "flags" in seeds:
         groups.append(((labels == "") & ~measurable(seeds), _LEFT_OUT))
     shade = _shade(picture, points)
+    numbers = seeds.get("seed", np.arange(1, len(outlines) + 1))
+    _draw_numbers(picture, numbers, outlines.ellipses.centre * scale, width_px * scale)
     for rows, colour in groups:
         draw_lines(picture, list(points[rows]), True, np.multiply(colour, shade).tolist(), line)
-
-    size = float(np.clip(width_px * scale / 60, 0.3, max(picture.shape) / 1600 + 0.3))
-    numbers = seeds.get("seed", np.arange(1, len(outlines) + 1))
-    for number, centre in zip(numbers, outlines.ellipses.centre * scale, strict=True):
-        caption(picture, str(number), centre, size, (255, 255, 255))
 
     size = max(0.5, max(picture.shape) / 2200)
     for mark in result.marks:
@@ -104,6 +102,21 @@ def _resized(pixels: np.ndarray, seed_width_px: float) -> tuple[np.ndarray, floa
     return (pixels.copy() if picture is pixels else picture), scale
 
 
+def _draw_numbers(
+    picture: np.ndarray, numbers: np.ndarray, centres: np.ndarray, seed_width_px: float
+) -> None:
+    """Bare digits that hide little: black on a light seed, and white on a dark one."""
+    size = float(np.clip(seed_width_px / 70, 0.28, max(picture.shape) / 1600 + 0.3))
+    (digit_px, height), _ = cv2.getTextSize("0", _FONT, size, 1)
+    x, y = np.clip(centres, 0, np.subtract(picture.shape[1::-1], 1)).astype(int).T
+    light = picture[y, x] @ (0.3, 0.6, 0.1) > 110
+    for text, middle, row, dark_ink in zip(map(str, numbers), x, y, light, strict=True):
+        origin = (round(middle - len(text) * digit_px / 2), round(row + 0.4 * height))
+        cv2.putText(
+            picture, text, origin, _FONT, size, (0 if dark_ink else 255,) * 3, 1, cv2.LINE_AA
+        )
+
+
 def _shade(picture: np.ndarray, points: np.ndarray) -> float:
     """The factor on the outlines' colours: bright lines would fade into a light ground."""
     if not len(points):
@@ -125,6 +138,13 @@ def draw_lines(
 def _draw_mark(picture: np.ndarray, mark: Mark, scale: float, size: float) -> None:
     points = np.asarray(mark.points, float).reshape(-1, 2) * scale
     width = round(3 * size)
+    if mark.doubt:
+        centre, radius = cv2.minEnclosingCircle(points.astype(np.float32))
+        # A small place is ringed, so that what is in doubt stays in view.
+        ring = unit_circle() * (radius + 5 * size) + centre if radius < 40 * size else points
+        draw_lines(picture, [ring], True, _DOUBT, max(width // 2, 2))
+        caption(picture, mark.text, ring[ring[:, 1].argmin()] - (0, 10 * size), size, _DOUBT)
+        return
     if len(points) == 1:
         colour, dot = (_MINOR_MARK, 3 * width) if mark.minor else (_MARK, 5 * width)
         draw_lines(picture, [points[[0, 0]]], False, colour, dot)

@@ -26,6 +26,11 @@ class Sprite:
     body: np.ndarray | None = None
     """(H, W) coverage without the hairs and awns, if it has any."""
 
+    @property
+    def mean_colour(self) -> np.ndarray:
+        paint = self.paint.sum(axis=(0, 1))
+        return paint[:3] / paint[3]
+
 
 @dataclass(frozen=True, eq=False)
 class Strand:

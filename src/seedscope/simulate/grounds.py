@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -31,6 +33,15 @@ def surface_colour(rng: Rng) -> np.ndarray:
         return hsv(rng.uniform(0.52, 0.68), rng.uniform(0.25, 0.85), rng.uniform(0.35, 0.95))
     low, high = {"white": (0.72, 1), "black": (0, 0.2), "grey": (0.2, 0.72)}[family]
     return hsv(rng.random(), rng.uniform(0, 0.12), rng.uniform(low, high))
+
+
+def contrasting_colour(seeds: Sequence[np.ndarray], rng: Rng, least: float) -> np.ndarray:
+    """A surface colour that differs by `least`, in some channel, from these colours if it can."""
+    for _ in range(12):
+        colour = surface_colour(rng)
+        if all(np.abs(colour - seed).max() > least for seed in seeds):
+            break
+    return colour
 
 
 def plain_surface(shape: Shape, colour: np.ndarray, seed_px: float, rng: Rng) -> np.ndarray:

@@ -43,9 +43,9 @@ def seed_colour(rng: Rng) -> Colour:
     return as_colour(hsv(*rng.uniform(low, high)))
 
 
-def random_species(rng: Rng) -> Species:
+def random_species(rng: Rng, crop_share: float = 0.36) -> Species:
     """A variety of a named crop, or any body with any coat and any appendages."""
-    crop = rng.random() < 0.36
+    crop = rng.random() < crop_share
     species = random_variety(rng) if crop else _invented(rng)
     if rng.random() < (0.35 if crop else 0.2):
         return plain(species, rng)
@@ -115,7 +115,7 @@ def _with_any_body(species: Species, rng: Rng) -> Species:
     uniform = rng.uniform
     form = pick(
         rng,
-        {"oval": 8, "sphere": 2.2, "curled": 2.2, "kidney": 1, "angular": 2.2, "shrivelled": 1.3,
+        {"oval": 8, "sphere": 2.2, "curled": 3, "kidney": 1, "angular": 2.2, "shrivelled": 1.3,
          "beaked": 1, "pod": 0.9, "winged": 1, "needle": 1.8, "wedge": 1.2},
     )  # fmt: skip
     match form:
@@ -126,9 +126,9 @@ def _with_any_body(species: Species, rng: Rng) -> Species:
                 gloss=log_uniform(rng, 0.05, 2.5),
             )  # fmt: skip
         case "curled":
-            aspect = 2 + log_uniform(rng, 0.2, 5)
+            aspect = 2 + log_uniform(rng, 0.2, 4)
             return body(
-                length_mm=aspect, curl=min(uniform(5, 12) / aspect, 1.25 * aspect), bend=0, notch=0,
+                length_mm=aspect, curl=min(uniform(6, 12) / aspect, 1.25 * aspect), bend=0, notch=0,
                 points=tuple(uniform(0.35, 0.8, 2)), shoulders=uniform(2, 4.5),
             )  # fmt: skip
         case "kidney":

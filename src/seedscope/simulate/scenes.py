@@ -15,7 +15,12 @@ from seedscope.simulate.chance import Rng, clouds, log_uniform, pick, sometimes
 from seedscope.simulate.clutter import add_clutter, frame
 from seedscope.simulate.cutouts import Cutouts
 from seedscope.simulate.field import foliage, hand_before
-from seedscope.simulate.grounds import busy_surface, plain_surface, surface_colour
+from seedscope.simulate.grounds import (
+    busy_surface,
+    contrasting_colour,
+    plain_surface,
+    surface_colour,
+)
 from seedscope.simulate.invented import plain, random_species, random_variety, seed_colour
 from seedscope.simulate.objects import cap_sprite, disc_sprite, foreign_sprite
 from seedscope.simulate.panicles import lay_panicle_part
@@ -60,16 +65,16 @@ class _Stage:
 def random_scene(
     seed: int, cutouts: Cutouts | None = None, size_px: int = SCENE_PX, subject: str | None = None
 ) -> Scene:
-    """A scene of "seeds", a "bed", a "panicle" or "nothing". A seed always gives the same one."""
+    """A scene of any subject, or of one such as "bed". The same arguments give the same scene."""
     rng = np.random.default_rng(seed)
-    subject = subject or pick(rng, {"seeds": 68, "bed": 7, "panicle": 18, "nothing": 7})
+    subject = subject or pick(rng, {name: share for name, (_, share) in _SUBJECTS.items()})
     width_px = log_uniform(rng, *pick(rng, _WIDTHS_PX))
-    if subject != "seeds" and width_px > 30:
+    if (subject != "seeds" and width_px > 30) or (subject == "assortment" and width_px < 7):
         width_px = log_uniform(rng, 9, 30)
     # Photos reach the network shrunk, with edges crisper than a rendering at that size has.
     zoom = 1.5 if width_px < 20 and rng.random() < 0.6 else 1.0
     stage = _Stage(round(size_px * zoom), width_px * zoom, cutouts, rng)
-    canvas, light = _SUBJECTS[subject](stage)
+    canvas, light = _SUBJECTS[subject][0](stage)
     scene = cv2.resize(canvas.render(light), (size_px, size_px), interpolation=cv2.INTER_AREA)
     owner = cv2.resize(canvas.owner, (size_px, size_px), interpolation=cv2.INTER_NEAREST_EXACT)
     pixels = random_photograph(scene, rng, min(width_px, 30))
@@ -109,6 +114,21 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
     return canvas, random_light(rng, back_lit)
 
 
+def _assortment(stage: _Stage) -> tuple[Canvas, Light]:
+    """Many odd species that lie mostly apart, since one scene of each would teach too slowly."""
+    rng, lots = stage.rng, {}
+    for _ in range(int(log_uniform(rng, 2, 14))):
+        species = random_species(rng, crop_share=0.05)
+        width_px = min(
+            stage.seed_px * log_uniform(rng, 0.7, 1.6), stage.side * 0.5 / species.aspect
+        )
+        lots[Lot.of(species, width_px, rng, 2)] = 1.0
+    canvas, free = _ground(_contrasting(list(lots), rng), stage)
+    queue, free = _queue(lots, free, log_uniform(rng, 0.06, 0.22), rng)
+    pour(canvas, queue, rng, touching=sometimes(rng, 0.4, 0, 0.4), where=free)
+    return canvas, random_light(rng)
+
+
 def _bed(stage: _Stage) -> tuple[Canvas, Light]:
     rng = stage.rng
     crop = pick(rng, {"milled rice": 4, "paddy": 3, "wheat": 2.5, "": 3})
@@ -119,10 +139,10 @@ def _bed(stage: _Stage) -> tuple[Canvas, Light]:
     canvas, free = _ground(surface_colour(rng), stage)
     queue, free = _queue(lots, free | (rng.random() < 0.6), rng.uniform(1.3, 2.2), rng)
     # Through the gaps shows more grain, in the dark.
-    paint = next(iter(lots)).sprites[0].paint.sum(axis=(0, 1))
+    colour = next(iter(lots)).sprites[0].mean_colour
     below = 1 + 0.2 * clouds(rng, free.shape, max(stage.seed_px, 2))[..., None]
     inner = cv2.erode(free.view(np.uint8), np.ones((int(stage.seed_px) + 1,) * 2, np.uint8)) > 0
-    canvas.ground[inner] = (below * paint[:3] / paint[3] * rng.uniform(0.15, 0.85))[inner]
+    canvas.ground[inner] = (below * colour * rng.uniform(0.15, 0.85))[inner]
     fill_bed(canvas, queue, rng, free)
     light = random_light(rng)
     return canvas, replace(light, occlusion=max(light.occlusion, rng.uniform(0.08, 0.5)), bounce=0)
@@ -152,7 +172,14 @@ def _nothing(stage: _Stage) -> tuple[Canvas, Light]:
     return canvas, random_light(rng)
 
 
-_SUBJECTS = {"seeds": _loose_seeds, "bed": _bed, "panicle": _panicle, "nothing": _nothing}
+_SUBJECTS = {
+    "seeds": (_loose_seeds, 56),
+    "assortment": (_assortment, 16),
+    "bed": (_bed, 6),
+    "panicle": (_panicle, 17),
+    "nothing": (_nothing, 5),
+}
+"""How to draw each, and its weight."""
 
 
 def _drop_disc(canvas: Canvas, diameter_px: float, rng: Rng) -> None:
@@ -163,13 +190,8 @@ def _drop_disc(canvas: Canvas, diameter_px: float, rng: Rng) -> None:
 
 def _contrasting(lots: Sequence[Lot], rng: Rng) -> np.ndarray:
     """A surface on which a person could see the seeds, if only just."""
-    paints = [lot.sprites[0].paint.sum(axis=(0, 1)) for lot in lots[:3]]
-    least = rng.uniform(0.07, 0.3)
-    for _ in range(12):
-        colour = surface_colour(rng)
-        if all(np.abs(colour - paint[:3] / paint[3]).max() > least for paint in paints):
-            break
-    return colour
+    colours = [lot.sprites[0].mean_colour for lot in lots[:6]]
+    return contrasting_colour(colours, rng, least=rng.uniform(0.07, 0.3))
 
 
 def _ground(colour: np.ndarray, stage: _Stage, empty: bool = False) -> tuple[Canvas, np.ndarray]:

@@ -26,7 +26,7 @@ def seed_sprite(species: Species, width_px: float, rng: Rng, piece: float = 1.0)
     polygon, shift = unit * half, np.array([(piece - 1) * half[0], 0], np.float32)
     strands = strands_of(species, polygon, width_px, rng) if piece == 1 else []
     if species.curl:
-        radius = max(2 * half[0] / (species.curl * rng.uniform(0.5, 1.1)), 1.4 * half[1])
+        radius = max(2 * half[0] / (species.curl * rng.uniform(0.6, 1.1)), 1.4 * half[1])
         polygon = curled(polygon, radius)
         strands = [replace(strand, path=curled(strand.path, radius)) for strand in strands]
         shift = polygon.mean(axis=0, dtype=np.float32)

@@ -16,6 +16,7 @@ from google.protobuf.message import DecodeError
 from seedscope.core.errors import UsageError
 from seedscope.detect import head
 from seedscope.detect.labeller import Labeller
+from seedscope.detect.tuning import Tuning
 from seedscope.train.designs import Design
 from seedscope.train.network import Network
 
@@ -53,7 +54,7 @@ def to_onnx(network: Network) -> onnx.ModelProto:
         head.FORMAT_KEY: str(head.FORMAT),
         _DESIGN_KEY: json.dumps({"network": design.network, "width": design.width}),
     }
-    onnx.helper.set_model_props(model, notes)
+    onnx.helper.set_model_props(model, notes | network.tuning.metadata())
     return model
 
 
@@ -74,10 +75,13 @@ def save_model(network: Network, path: Path, graph: onnx.ModelProto | None = Non
     unfinished.replace(path)
 
 
-def with_labeller(path: Path, labeller: Labeller) -> bytes:
-    """A model file's contents, with a lab's classes added."""
+def with_labeller(path: Path, labeller: Labeller | None) -> bytes:
+    """A model file's contents, with a lab's classes in place of any that it had."""
     model = onnx.load_from_string(path.read_bytes())
-    model.metadata_props.add(key=head.LABELLER_KEY, value=labeller.to_json())
+    notes = {e.key: e.value for e in model.metadata_props if e.key != head.LABELLER_KEY}
+    if labeller:
+        notes[head.LABELLER_KEY] = labeller.to_json()
+    onnx.helper.set_model_props(model, notes)
     return model.SerializeToString()
 
 
@@ -87,6 +91,7 @@ def load_network(path: Path) -> Network:
         model = onnx.load_from_string(path.read_bytes())
         notes = {entry.key: entry.value for entry in model.metadata_props}
         network = Network(Design(**json.loads(notes[_DESIGN_KEY])))
+        network.tuning = Tuning.read(notes)
         state = {tensor.name: tensor for tensor in model.graph.initializer}[_STATE]
         network.load_state_dict(safetensors.torch.load(state.raw_data))
     except (DecodeError, KeyError, RuntimeError, safetensors.SafetensorError) as error:

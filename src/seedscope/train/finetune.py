@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from seedscope.evaluate.objects import compare
 from seedscope.io.labels.datasets import Dataset, open_dataset
 from seedscope.io.labels.shapes import PLAIN_LABEL, LabelledPhoto
 from seedscope.io.labels.splitting import split
+from seedscope.train.blending import Trial, best_share, blended
 from seedscope.train.designs import OUR_NETWORK, Design
 from seedscope.train.export import load_network, save_model, with_labeller
 from seedscope.train.lab_photos import LabPhoto
@@ -102,9 +104,20 @@ def fine_tune(
             share = _READING_SHARE + _LEARNING_SHARE * min(trainer.spent / seconds, 1)
             progress(TrainingProgress(share, message))
 
-        progress(TrainingProgress(_READING_SHARE + _LEARNING_SHARE, "Learning the classes"))
+        progress(
+            TrainingProgress(
+                _READING_SHARE + _LEARNING_SHARE,
+                "Checking the new weights, and learning the classes",
+            )
+        )
         plain, new = work / "plain.onnx", work / "new.onnx"
-        _export(rounds.kept_network(), sampler, plain)
+        if pretrained:
+            trial = partial(Trial.of, learn=learn, held_out=held_out, classes=classes)
+            start = Path(options.model or SHIPPED_MODEL)
+            kept = _export_what_helps(start, rounds.kept_network(), sampler, trial, plain)
+        else:
+            kept = 1.0
+            _export(rounds.kept_network(), sampler, plain)
         names = [] if kinds_only or classes == [PLAIN_LABEL] else classes
         if names:
             trained = load_detector(plain)
@@ -122,6 +135,7 @@ def fine_tune(
         before,
         after,
         worse=after.f1 < before.f1,
+        kept_share=kept,
         labels=names,
         learned_from=len(learn),
         held_out=[photo.name for photo in held_out],
@@ -159,6 +173,24 @@ def scores_of(
 ) -> Scores:
     settings = Settings(model=model)
     return Scores.of([compare(p.read(), p, settings, classes) for p in photos])
+
+
+def _export_what_helps(
+    start: Path, trained: Network, sampler: BatchSampler, trial: Callable[[Path], Trial], out: Path
+) -> float:
+    """Write the old model with as much of the training as helps it, and return that share."""
+
+    def file(share: float) -> Path:
+        return out.with_name(f"share-{share}.onnx")
+
+    def try_share(share: float) -> Trial:
+        _export(blended(load_network(start), trained, share), sampler, file(share))
+        return trial(file(share))
+
+    file(0.0).write_bytes(with_labeller(start, None))
+    share = best_share(trial(file(0.0)), try_share)
+    file(share).replace(out)
+    return share
 
 
 def _export(network: Network, sampler: BatchSampler, path: Path) -> None:

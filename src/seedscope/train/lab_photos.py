@@ -16,7 +16,6 @@ from seedscope.core.outlines import Kind, Outlines, boxes_round, fixed_point, re
 from seedscope.detect.boxes import outlines_in_boxes, same_boxes
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
-from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.search import WORKING_WIDTH_PX
 from seedscope.io.labels.shapes import Form, LabelledPhoto
 from seedscope.measure.edges import snap
@@ -27,6 +26,8 @@ _SAME_BOX = 0.5
 """A detection whose box overlaps a label's by this much is of the same object."""
 _FAINTEST = 0.1
 """Where a label vouches for it, even a detection of this score gives a good outline."""
+_LIKELY = 0.45
+"""An unlabelled object with this score may be the coin."""
 _CLEAR = 0.55
 """An unlabelled object with this score is foreign matter. A fainter one is background."""
 _KEPT_WIDTH_PX = 22
@@ -44,7 +45,7 @@ def targets_for(
     already `detected` there, so that training on boxes teaches no worse outlines than before.
     Its score is that of the detection, so the low ones are where there is most to learn.
     """
-    discs, sure = separate_discs(pixels, detected[detected.score >= LEAST_SCORE], expected=False)
+    discs, sure = separate_discs(pixels, detected[detected.score >= _LIKELY], expected=False)
     rows, columns = same_boxes(photo.boxes, boxes_round(detected.points), _SAME_BOX)
 
     form = np.array([shape.form for shape in photo.shapes], int)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from seedscope.detect import head
+from seedscope.detect.tuning import Tuning
 from seedscope.train.backbones import published
 from seedscope.train.backbones.blocks import scaled
 from seedscope.train.designs import OUR_NETWORK, Design
@@ -81,6 +82,7 @@ class Network(nn.Module):
     def __init__(self, design: Design | None = None) -> None:
         super().__init__()
         self.design = design = design or Design()
+        self.tuning = Tuning()
         body = _BODIES[design.network](design.width)
         self.body: nn.Module = body
         self.head = nn.Conv2d(body.channels, head.CHANNELS, 1)

@@ -15,6 +15,12 @@ WORSE = (
     "The new model is WORSE than the old one at finding the held-out objects. Check that every "
     "seed is labelled, add photos, or train for longer."
 )
+_KEPT = {
+    0.0: "The trained weights found your seeds no better than the old ones, or found others worse, "
+    "so the model keeps the old ones. Your classes are learned all the same.",
+    0.5: "The model goes half of the way to the trained weights, since more gained nothing or "
+    "harmed other seeds.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Outcome:
     after: Scores
     worse: bool
     """Whether the new model's F1 is the lower one."""
+    kept_share: float
+    """How far its weights went from the old model's towards the trained ones: 0, 0.5 or 1."""
     labels: list[str]
     learned_from: int
     held_out: list[str]
@@ -61,6 +69,8 @@ class Outcome:
             f"Labels: {', '.join(self.labels) or 'none'}.",
             *self.notes,
         ]
+        if self.kept_share < 1:
+            text.append(_KEPT[self.kept_share])
         if self.worse:
             text.append(WORSE)
         seconds, loss, held_out_loss = zip(*self.rounds, strict=True)
@@ -68,7 +78,7 @@ class Outcome:
         return [
             Section(
                 "Training",
-                f"Training {ending} after {seconds[-1]:.0f} s. The model has the weights from "
+                f"Training {ending} after {seconds[-1]:.0f} s. The best weights are from "
                 f"{kept_round(self.rounds).seconds:.0f} s, by their held-out loss.",
                 plots=[
                     plots.scatter(seconds, loss, "Seconds", "Training loss", joined=True),

@@ -21,7 +21,7 @@ from seedscope.train.targets import Batch, make_batch
 BATCH_SCENES = 8
 _LEARNING_RATE = 1.3e-3
 _ROUND_SECONDS = 60
-_SHOWINGS = 10
+_SHOWINGS = 8
 """How often a scene is learnt from, on average. Rendering one costs more than that does once."""
 
 

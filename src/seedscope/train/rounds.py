@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ class Rounds:
             yield self._judge(sum(losses.values()))
 
     def kept_network(self) -> Network:
-        network = Network(self._trainer.network.design)
+        network = copy.deepcopy(self._trainer.averaged).cpu()
         network.load_state_dict(self._best)
         return network.eval()
 

@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 from seedscope.core.outlines import Outlines, boxes_round
 from seedscope.detect.decoding import centres_inside
 from seedscope.detect.detection import Detector
-from seedscope.detect.detector import LEAST_SCORE
 from seedscope.detect.head import GRID
 from seedscope.detect.rescoring import rescore
 from seedscope.jobs.video.scales import ScaleEstimate
@@ -97,7 +96,7 @@ class IncrementalDetector:
         if scale.scales:
             parts = self._windows(boxes, whole)
             fresh = Outlines.join([self._detect(pixels, part) for part in parts])
-            fresh = _plausible(pixels, fresh, kept.outlines, lost)
+            fresh = _plausible(pixels, fresh, kept.outlines, lost, self._detector.least_score)
         seen = sum(area(part) for part in parts) / area(whole)
         self.detected_frames += seen
         self._waited = self._waited if seen < 1 else 0
@@ -167,17 +166,19 @@ class IncrementalDetector:
         return outlines[((room > 0.25 * self._scale.width_px) | at_border).all(axis=1)]
 
 
-def _plausible(pixels: np.ndarray, fresh: Outlines, kept: Outlines, lost: np.ndarray) -> Outlines:
+def _plausible(
+    pixels: np.ndarray, fresh: Outlines, kept: Outlines, lost: np.ndarray, least_score: float
+) -> Outlines:
     """The `fresh` objects that a photo's checks would keep, and any where a seed was `lost`."""
     if not len(fresh):
         return fresh
     expected = KDTree(lost).query(fresh.ellipses.centre)[0] < fresh.ellipses.width
-    unexpected = fresh[~expected & (fresh.score >= LEAST_SCORE)]
+    unexpected = fresh[~expected & (fresh.score >= least_score)]
     if not len(unexpected):
         return fresh[expected]
     peers = Outlines.join([fresh[expected], kept])
     peers = peers[:: len(peers) // _MAX_PEERS + 1]
-    judged = rescore(pixels, Outlines.join([unexpected, peers]), LEAST_SCORE)
+    judged = rescore(pixels, Outlines.join([unexpected, peers]), least_score)
     # Judging leaves the points as they are, so these tell which objects are the unexpected ones.
     own = (judged.points[:, None, 0] == unexpected.points[:, 0]).all(axis=2).any(axis=1)
     return Outlines.join([fresh[expected], judged[own]])

@@ -120,7 +120,7 @@ def _rows_named(gesture: Gesture, known: Outlines) -> list[int]:
 def _addition(photo: Photo, known: Outlines, points: np.ndarray) -> Edit:
     middle = points.mean(axis=0, keepdims=True)
     marks = analysis.detected_in(photo).marks
-    if any(inside(m.points, middle)[0] for m in marks if m.closed and not m.bounds):
+    if any(inside(m.points, middle)[0] for m in marks if m.closed and not (m.bounds or m.doubt)):
         raise SeedscopeError("That is a reference for scale or colour, and not a seed.")
     pixels = pictures.read_cached(photo).pixels
     if len(points) == 2:

@@ -145,13 +145,13 @@ export class Viewer {
     }
   }
 
-  #mark(pen, { points, text, closed, minor }) {
+  #mark(pen, { points, text, closed, minor, doubt }) {
     const pixel = 1 / this.view.zoom;
     pen.beginPath();
     if (points.length === 1) pen.arc(...points[0], 5 * pixel, 0, 2 * Math.PI);
     else for (const point of points) pen.lineTo(...point);
     if (closed) pen.closePath();
-    for (const [strokeStyle, width] of minor ? [["#ff9ad5", 1]] : [["#0009", 4], ["#7fd8ff", 2]]) {
+    for (const [strokeStyle, width] of minor ? [["#ff9ad5", 1]] : [["#0009", 4], [doubt ? "#ff4040" : "#7fd8ff", 2]]) {
       Object.assign(pen, { strokeStyle, lineWidth: width * pixel }).stroke();
     }
     const [x, y] = closed ? points.reduce((top, point) => (point[1] < top[1] ? point : top)) : points[0];

@@ -7,6 +7,7 @@ what one seed looks like, and so which other blobs hold too few outlines or too 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -52,6 +53,12 @@ class Blobs:
         """The area of each lone seed's blob."""
         return self.area[self.blob_of[self.lone]]
 
+    @cached_property
+    def lone_colours(self) -> np.ndarray:
+        """(K, 3) the colours of some lone seeds' blobs."""
+        some = self.lone[:: len(self.lone) // 12 + 1]
+        return np.array([self.colour(blob) for blob in self.blob_of[some]])
+
     def at(self, points: np.ndarray) -> np.ndarray:
         """The blob at each of (N, 2) points of the photo."""
         return self.labels[self.foreground.place(points)]
@@ -59,6 +66,12 @@ class Blobs:
     def in_frame(self, blob: int) -> bool:
         corner, size = self.boxes[blob].reshape(2, 2)
         return bool((corner > 0).all() and (corner + size < self.labels.shape[::-1]).all())
+
+    def colour(self, blob: int) -> np.ndarray:
+        """The mean of a blob's pixels."""
+        left, top, width, height = self.boxes[blob].tolist()
+        box = np.s_[top : top + height, left : left + width]
+        return self.foreground.pixels[box][self.labels[box] == blob].mean(axis=0)
 
     def contour(self, blob: int) -> tuple[np.ndarray, float]:
         """A blob's (K, 2) contour in pixels of the photo, and its solidity."""

@@ -14,6 +14,8 @@ from seedscope.detect.blobs import Blobs, solidity
 from seedscope.detect.detection import Detection
 from seedscope.detect.doubts import Doubt, Reason
 from seedscope.detect.foreground import Foreground
+from seedscope.measure.quality import cut_by_frame
+from seedscope.measure.sampling import border_colour
 
 _LEAST_AREA = 0.45
 """Of a typical seed's area. A smaller patch is a crumb, or the edge of a shadow."""
@@ -23,11 +25,15 @@ _MOST_ODD_AREA = 12
 """In seeds. A larger thing of another colour is a label, a coin or a dish."""
 _SAME_SURFACE = 25
 """Levels out of 255 by which the ground under an object may differ from that under the sample."""
+_SAME_COLOUR = 15
 _HAIRY = 1.45
 """Seeds whose blobs are this many times as large as they are have hair or long shadows."""
 _FEWEST_LONE = 2
 """Lone seeds that are needed to know what one looks like."""
 _MENDED_SCORE = 0.5
+_SURE_SCORE = 0.65
+_STALK_LEVEL = 50
+"""Out of 255, in a map of stalks."""
 _MOST_PLACES = 300
 """Of each sort. More would change no verdict, and take time."""
 
@@ -52,11 +58,11 @@ def check(pixels: np.ndarray, detection: Detection) -> Detection:
     if not seeds.any():
         return detection
     blobs = Blobs.of(Foreground.of(pixels, outlines, seeds), outlines)
-    findings = [
-        *_empty(blobs, outlines),
-        *_missed(blobs, outlines, outlines[:0] if rejected is None else rejected),
-        *_split(pixels, blobs, outlines),
-    ]
+    findings = [*_empty(blobs, outlines), *_missed(blobs, detection)]
+    if detection.stalks is None:  # a stalk joins grains into a blob with no notch
+        findings += _split(pixels, blobs, outlines)
+    if rejected is not None:  # only then is it known what the scores mean
+        findings += _unsure(blobs, outlines)
     keep, added, doubts = np.ones(len(outlines), bool), [], list(detection.doubts)
     for finding in findings:
         if finding.seed is None or rejected is None:
@@ -80,14 +86,26 @@ def _empty(blobs: Blobs, outlines: Outlines) -> Iterator[_Finding]:
     return (_Finding(Doubt(points, 1, Reason.EMPTY)) for points in outlines.points[empty])
 
 
-def _missed(blobs: Blobs, outlines: Outlines, rejected: Outlines) -> Iterator[_Finding]:
+def _unsure(blobs: Blobs, outlines: Outlines) -> Iterator[_Finding]:
+    """Seeds in clumps that the network itself doubts. The photo cannot vouch for those."""
+    unsure = (outlines.kind <= Kind.BROKEN) & (outlines.score < _SURE_SCORE)
+    unsure &= (blobs.seed_count[blobs.blob_of] > 1) & ~cut_by_frame(
+        blobs.foreground.pixels, outlines.moved(blobs.foreground.zoom)
+    )
+    return (_Finding(Doubt(points, 1, Reason.UNSURE)) for points in outlines.points[unsure])
+
+
+def _missed(blobs: Blobs, detection: Detection) -> Iterator[_Finding]:
     """Patches that stand out, as wide as half a seed, and that no seed's outline holds."""
-    view = blobs.foreground
-    # What the detector calls foreign is looked at too where it lies alone: it may be a seed.
-    unproven = (outlines.kind == Kind.FOREIGN) & (blobs.seed_count[blobs.blob_of] == 0)
+    view, outlines = blobs.foreground, detection.outlines
+    rejected = outlines[:0] if detection.rejected is None else detection.rejected
+    # What the detector calls foreign is looked at too: it may be a seed.
+    unproven = outlines.kind == Kind.FOREIGN
     covered = (
         np.append(~unproven, False)[view.owner].view(np.uint8) if unproven.any() else view.outlined
     )
+    if detection.stalks is not None:
+        covered = covered | (cv2.resize(detection.stalks, covered.shape[::-1]) > _STALK_LEVEL)
     solid = view.closed(view.stands_out, 0.2)  # a striped coat matches the ground in places
     bare = view.opened(solid & ~view.widened(covered, 0.1), 0.45)
     contours, _ = cv2.findContours(bare, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
@@ -134,7 +152,11 @@ class _Patch:
         area, step = len(y), len(y) // 400 + 1
         some = y[::step] + top, x[::step] + left
         blob = int(np.bincount(blobs.labels[some], blobs.labels[some] > 0).argmax())
-        ground = view.ground[top + height // 2, left + width // 2].astype(np.float32)
+        gap = int(view.seed_width)
+        around = np.s_[
+            max(top - gap, 0) : top + height + gap, max(left - gap, 0) : left + width + gap
+        ]
+        ground = np.array(border_colour(view.pixels[around]))
         return cls(
             (contour[:, 0] + 0.5) / view.zoom,
             some,
@@ -171,7 +193,12 @@ def _free(
     one_seed = float(np.median(blobs.lone_area)) if known else 1.0
     seeds = blobs.area[patch.blob] / one_seed
     doubt = Doubt(patch.contour, 1, Reason.MISSED)
-    if known and patch.seed_coloured > 0.3 and 0.6 < seeds < 2:
+    coloured = patch.seed_coloured > 0.3
+    if known:  # a seed's hair may have another colour than its body
+        coloured |= bool(
+            distance(blobs.colour(patch.blob), blobs.lone_colours).min() < _SAME_COLOUR
+        )
+    if known and coloured and 0.6 < seeds < 2:
         contour, whole_solidity = blobs.contour(patch.blob)
         options = rejected[blobs.at(rejected.ellipses.centre) == patch.blob]
         if whole_solidity > 0.9:
@@ -180,10 +207,10 @@ def _free(
         sure_foreign = (outlines.kinds[rows, Kind.FOREIGN] > 0.9).any() and one_seed < _HAIRY
         if len(options) and not sure_foreign:
             seed = Outlines.certain(options.points[0])
-            yield _Finding(doubt, replace(seed, score=np.float32([_MENDED_SCORE])), rows)
+            yield _Finding(doubt, replace(seed, score=np.full(1, _MENDED_SCORE, np.float32)), rows)
             return
     if len(rows):
-        if patch.seed_coloured > 0.3 and 0.7 < seeds < 2:
+        if coloured and 0.7 < seeds < 2:
             yield _Finding(replace(doubt, reason=Reason.FOREIGN))
     elif patch.seed_coloured > 0.5:
         yield _Finding(replace(doubt, seeds=max(round(patch.area / one_seed), 1)))
@@ -196,8 +223,8 @@ def _split(pixels: np.ndarray, blobs: Blobs, outlines: Outlines) -> Iterator[_Fi
     known = len(blobs.lone) >= _FEWEST_LONE
     hairy = known and np.median(blobs.lone_area) > _HAIRY
     largest = (1.45 if hairy else 1.2) * np.quantile(blobs.lone_area, 0.75) if known else np.inf
-    suspects = np.flatnonzero((blobs.seed_count >= 2) & (blobs.area <= largest))
-    suspects = [blob for blob in suspects[:_MOST_PLACES] if blob and blobs.in_frame(blob)]
+    small = np.flatnonzero((blobs.seed_count >= 2) & (blobs.area <= largest))
+    suspects = [blob for blob in small[:_MOST_PLACES].tolist() if blob and blobs.in_frame(blob)]
     if not suspects:
         return
     lone = blobs.lone[:: len(blobs.lone) // 20 + 1]

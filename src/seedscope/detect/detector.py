@@ -10,7 +10,7 @@ import onnxruntime
 from seedscope.core.outlines import Outlines
 from seedscope.detect.detection import Detection
 from seedscope.detect.doubts import Doubt
-from seedscope.detect.grouping import find_groups, regroup
+from seedscope.detect.grouping import confirmed, find_groups, regroup
 from seedscope.detect.joining import join_parts, without_overlaps
 from seedscope.detect.merging import merge
 from seedscope.detect.plants import detect_plants
@@ -57,6 +57,8 @@ class OutlineDetector:
         if silhouettes and (groups := find_groups(pixels, merged, silhouettes, views)):
             merged, doubts = regroup(groups, merged, silhouettes, tuning.one_seed_weights)
         outlines = rescore(pixels, merged, least_score)
+        if silhouettes and not len(outlines):
+            outlines = confirmed(silhouettes, views)
         rejected = Outlines.join([merged, *(view.weak for view in views)])
         return Detection(
             outlines, (working_scale(views, outlines),), rejected=rejected, doubts=tuple(doubts)

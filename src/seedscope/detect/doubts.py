@@ -25,6 +25,8 @@ class Reason(Enum):
     """Something was taken for foreign matter, and yet has a seed's size and colour."""
     CLUMP = auto()
     """More of the seeds' colour lies against them than their outlines hold."""
+    UNSURE = auto()
+    """The network gives a low score to a seed that touches others."""
     EMPTY = auto()
     """An outline holds only the colour of its surroundings."""
     SPLIT = auto()
@@ -43,14 +45,16 @@ class Doubt:
 _TEXTS = {
     Reason.MISSED: "Some things that stand out from the ground have no outline, so the count may "
     "be low by about {off}. Check the places marked ? on the overlay.",
-    Reason.FOREIGN: "Some things of a {noun}'s size and colour were taken for foreign matter, so "
+    Reason.FOREIGN: "Some things of a seed's size and colour were taken for foreign matter, so "
     "the count may be low by about {off}. Check the places marked ? on the overlay.",
-    Reason.CLUMP: "Some {noun}s lie in clumps that could not be told apart, so the count may be "
+    Reason.CLUMP: "Some seeds lie in clumps that could not be told apart, so the count may be "
     "low by about {off}. Check the places marked ? on the overlay, and spread them out.",
+    Reason.UNSURE: "Some seeds cross or lie so close that {off} of their outlines are unsure. "
+    "Check the places marked ? on the overlay, and spread them out.",
     Reason.EMPTY: "{off} of the outlines do not stand out from what lies round them, so the count "
     "is unsure. Check the places marked ? on the overlay. Spread a heap or bed in one layer, on a "
     "ground of another colour.",
-    Reason.SPLIT: "Several outlines lie in what looks like one {noun}, so the count may be high by "
+    Reason.SPLIT: "Several outlines lie in what looks like one seed, so the count may be high by "
     "about {off}. Check the places marked ? on the overlay.",
 }
 
@@ -66,7 +70,7 @@ def unexplained(doubts: Sequence[Doubt], objects: Outlines) -> list[Doubt]:
     ]
 
 
-def doubt_messages(doubts: Sequence[Doubt], count: int, noun: str = "seed") -> list[Message]:
+def doubt_messages(doubts: Sequence[Doubt], count: int) -> list[Message]:
     """The weightiest reason to doubt a count, if all the doubts together matter."""
     off: Counter[Reason] = Counter()
     for doubt in doubts:
@@ -74,5 +78,5 @@ def doubt_messages(doubts: Sequence[Doubt], count: int, noun: str = "seed") -> l
     if off.total() <= TOLERANCE * count:
         return []
     reason, seeds = off.most_common(1)[0]
-    cause = Cause.CROWDED if reason == Reason.CLUMP else Cause.DETECTOR
-    return [Message(_TEXTS[reason].format(off=seeds, noun=noun), cause)]
+    cause = Cause.CROWDED if reason in (Reason.CLUMP, Reason.UNSURE) else Cause.DETECTOR
+    return [Message(_TEXTS[reason].format(off=seeds), cause)]

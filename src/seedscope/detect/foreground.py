@@ -161,8 +161,10 @@ def _ground(
     colours = cv2.resize(pixels, fine, interpolation=cv2.INTER_NEAREST_EXACT).astype(np.float32)
     bare = cv2.resize(owner, fine, interpolation=cv2.INTER_NEAREST_EXACT) < 0
     bare &= distance(colours, np.median(seeds.colour, axis=0)) > contrast / 2
-    weighted = cv2.merge([*cv2.split(colours), np.ones(bare.shape, np.float32)]) * bare[..., None]
-    weighted = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA)
+    weighted: np.ndarray = (
+        cv2.merge([*cv2.split(colours), np.ones(bare.shape, np.float32)]) * bare[..., None]
+    )
+    weighted = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA).astype(np.float32)
     # Where no ground shows, that from round about stands in, and failing that the usual colour.
     weighted += 0.2 * cv2.blur(weighted, (_GROUND_WINDOW,) * 2)
     weighted += 0.002 * np.append(np.median(seeds.ground, axis=0), 1)

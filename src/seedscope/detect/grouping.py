@@ -24,6 +24,7 @@ _GROUPED_SCORE = 0.8
 _NARROWEST_PX = 7
 """An outline that is narrower in its view is too rough to stand for a silhouette."""
 _LEAST_WHOLE_SCORE = 0.5
+_LEAST_CONFIRMED_SCORE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +73,11 @@ def find_groups(
     log_area = np.log(shapes.ellipses.area)
     alike = np.abs(log_area[rows, None] - log_area) < 0.3
     alike &= np.abs(np.log(shapes.ellipses.length[rows, None] / shapes.ellipses.length)) < 0.2
-    seen = Outlines.join(
-        [
-            part[part.ellipses.width * view.scale > _NARROWEST_PX]
-            for view in views
-            for part in (view.outlines, view.weak)
-        ]
-    )
+    seen = _every_outline(views)
     seen_in = silhouettes.at(seen.ellipses.centre)
 
     parts, wholes, features = [], [], []
-    for row, twins in zip(rows, alike, strict=True):
+    for row, twins in zip(rows.tolist(), alike, strict=True):
         own = np.flatnonzero(holder == row)
         areas, scores = outlines.ellipses.area[own], outlines.score[own]
         second, first = own[np.argsort(areas * scores)[-2:]]
@@ -119,6 +114,28 @@ def find_groups(
         )
     score = np.full(len(rows), _GROUPED_SCORE, np.float32)
     return Groups(rows, parts, replace(Outlines.certain(wholes), score=score), np.array(features))
+
+
+def confirmed(silhouettes: Silhouettes, views: list[Prediction]) -> Outlines:
+    """For a photo with no sure seed: the weak finds that each fill a silhouette."""
+    seen = _every_outline(views)
+    seen_in = silhouettes.at(seen.ellipses.centre)
+    found = [
+        _as_one(silhouettes.outlines[[row]], seen[seen_in == row])
+        for row in np.unique(seen_in[seen_in >= 0])
+    ]
+    wholes = Outlines.join([whole for whole, merit in found if merit > _LEAST_CONFIRMED_SCORE])
+    return wholes.as_seeds(Kind.FOREIGN)
+
+
+def _every_outline(views: list[Prediction]) -> Outlines:
+    return Outlines.join(
+        [
+            part[part.ellipses.width * view.scale > _NARROWEST_PX]
+            for view in views
+            for part in (view.outlines, view.weak)
+        ]
+    )
 
 
 def _as_one(silhouette: Outlines, seen: Outlines) -> tuple[Outlines, float]:

@@ -53,8 +53,10 @@ def rescore(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outli
     smaller = np.median(appearance.size[sample]) - appearance.size
     absent = _FAINT * _faintness(appearance, sample) + _ELSEWHERE * _strangeness(appearance, sample)
     absent *= unproven * _ramp(len(sample), 1, 4)
-    odd = _SMALL * np.maximum(smaller - 0.3, 0) + _HOLLOW * _hollowness(appearance, sample)
-    odd = _ALONE * np.exp(-look_alikes) + unproven * odd
+    odd = _ALONE * np.exp(-look_alikes) + unproven * _SMALL * np.maximum(smaller - 0.3, 0)
+    # Hulls are alike too, but are few beside the grains.
+    few = _ramp(look_alikes / sure.sum(), 0.15, 0.08)
+    odd += np.maximum(unproven, few) * _HOLLOW * _hollowness(appearance, sample)
 
     logit, disc = np.log(score / (1 - score)), (outlines.kind == Kind.DISC) & (smaller < 0)
     as_seed = np.where(disc, score, sigmoid(logit - absent - odd))

@@ -66,7 +66,7 @@ def find_silhouettes(pyramid: Pyramid) -> Silhouettes | None:
     if not (areas >= _LEAST_AREA_PX).any():
         return None
     usual = np.quantile(areas, 0.3, weights=areas, method="inverted_cdf")
-    rows = np.flatnonzero(areas >= max(_LEAST_AREA_SHARE * usual, _LEAST_AREA_PX))
+    rows = np.flatnonzero(areas >= max(_LEAST_AREA_SHARE * usual, _LEAST_AREA_PX)).tolist()
     if len(rows) > _MOST_THINGS:
         return None
     labels, zoom = np.full(mask.shape, -1, np.int16), (width, height) / pyramid.size
@@ -87,7 +87,7 @@ def _plain_ground(pixels: np.ndarray) -> np.ndarray | None:
     x, y = np.mgrid[-1 : 1 : _GRID * 1j, -1 : 1 : _GRID * 1j].reshape(2, -1).astype(np.float32)
     terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
     on_border = np.maximum(np.abs(x), np.abs(y)) > 0.9
-    fitted = np.broadcast_to(np.float32(border_colour(pixels)), colours.shape)
+    fitted = np.broadcast_to(np.array(border_colour(pixels)), colours.shape)
     for _ in range(4):
         off = np.abs(colours - fitted).max(axis=1)
         bare = off < 3 * np.median(off[on_border]) + 6
@@ -100,7 +100,7 @@ def _plain_ground(pixels: np.ndarray) -> np.ndarray | None:
 
 def _convexity(points: np.ndarray) -> list[float]:
     """An outline's solidity, and the depths of its three deepest notches."""
-    corners = np.sort(cv2.convexHull(points, returnPoints=False)[:, 0])
+    corners = np.sort(cv2.convexHull(points, returnPoints=False).ravel().astype(int))
     side = np.searchsorted(corners, np.arange(len(points)), "right") - 1
     start, chord = points[corners[side]], points[np.roll(corners, -1)[side]] - points[corners[side]]
     inward = chord[:, 0] * (points - start)[:, 1] - chord[:, 1] * (points - start)[:, 0]

@@ -29,7 +29,8 @@ class Tuning:
     @classmethod
     def read(cls, metadata: Mapping[str, str]) -> Tuning:
         saved = json.loads(metadata.get(KEY, "{}"))
-        return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()})
+        lists = {name: tuple(value) for name, value in saved.items() if isinstance(value, list)}
+        return cls(**saved | lists)
 
     def metadata(self) -> dict[str, str]:
         return {KEY: json.dumps(asdict(self))}

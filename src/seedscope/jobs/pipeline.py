@@ -18,7 +18,7 @@ from seedscope.core.result import Found, Mark, Result
 from seedscope.core.settings import Settings, check_job, job_of
 from seedscope.detect.checking import check
 from seedscope.detect.detection import Detection
-from seedscope.detect.doubts import doubt_messages, unexplained
+from seedscope.detect.doubts import Reason, doubt_messages, unexplained
 from seedscope.io.photos import Photo, read_photo
 from seedscope.jobs.masking import detect_sample, in_the_sample, without_print
 from seedscope.measure.edges import snap
@@ -117,6 +117,8 @@ def _refine(photo: Photo, detection: Detection, setup: Setup, settings: Settings
         cause = Cause.CROWDED if len(outlines) else Cause.NOTHING_FOUND
         heaped = heap_messages(photo.pixels, outlines)
         messages += [Message(text, cause) for text in heaped]
+    else:  # some grains of a bed are always half hidden
+        doubts = [doubt for doubt in doubts if doubt.reason != Reason.UNSURE]
     messages += doubt_messages(doubts, len(outlines))
     return Found(
         outlines,

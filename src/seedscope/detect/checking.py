@@ -15,7 +15,6 @@ from seedscope.detect.detection import Detection
 from seedscope.detect.doubts import Doubt, Reason
 from seedscope.detect.foreground import Foreground
 from seedscope.measure.quality import cut_by_frame
-from seedscope.measure.sampling import border_colour
 
 _LEAST_AREA = 0.45
 """Of a typical seed's area. A smaller patch is a crumb, or the edge of a shadow."""
@@ -152,11 +151,12 @@ class _Patch:
         area, step = len(y), len(y) // 400 + 1
         some = y[::step] + top, x[::step] + left
         blob = int(np.bincount(blobs.labels[some], blobs.labels[some] > 0).argmax())
-        gap = int(view.seed_width)
+        gap = int(view.seed_width / 2) + 1
         around = np.s_[
             max(top - gap, 0) : top + height + gap, max(left - gap, 0) : left + width + gap
         ]
-        ground = np.array(border_colour(view.pixels[around]))
+        bare = view.stands_out[around] == 0
+        ground = np.median(view.pixels[around][bare], axis=0) if bare.mean() > 0.35 else np.inf
         return cls(
             (contour[:, 0] + 0.5) / view.zoom,
             some,

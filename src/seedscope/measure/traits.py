@@ -49,7 +49,7 @@ class Trait(Column):
 
 _of_outline = partial(Trait, needs_whole_outline=True)
 _SIZES = {
-    "length": ("The outline's longest chord, without the awn", Pool.MEAN),
+    "length": ("The outline's longest chord, without awns, tufts, hair or spines", Pool.MEAN),
     "width": ("The extent at right angles to that chord", Pool.MEAN),
     "area": ("The area inside the outline", Pool.MEAN),
     "perimeter": ("The length of the outline, a polygon of 64 points", Pool.NONE),

@@ -56,9 +56,9 @@ class OutlineDetector:
         doubts: list[Doubt] = []
         if silhouettes and (groups := find_groups(pixels, merged, silhouettes, views)):
             merged, doubts = regroup(groups, merged, silhouettes, tuning.one_seed_weights)
+        if silhouettes:
+            merged = confirmed(merged, silhouettes, views)
         outlines = rescore(pixels, merged, least_score)
-        if silhouettes and not len(outlines):
-            outlines = confirmed(silhouettes, views)
         rejected = Outlines.join([merged, *(view.weak for view in views)])
         return Detection(
             outlines, (working_scale(views, outlines),), rejected=rejected, doubts=tuple(doubts)

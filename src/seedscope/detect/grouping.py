@@ -24,7 +24,8 @@ _GROUPED_SCORE = 0.8
 _NARROWEST_PX = 7
 """An outline that is narrower in its view is too rough to stand for a silhouette."""
 _LEAST_WHOLE_SCORE = 0.5
-_LEAST_CONFIRMED_SCORE = 0.25
+_LEAST_CONFIRMED_SCORE = 0.22
+_CONFIRMED_SCORE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,16 +117,23 @@ def find_groups(
     return Groups(rows, parts, replace(Outlines.certain(wholes), score=score), np.array(features))
 
 
-def confirmed(silhouettes: Silhouettes, views: list[Prediction]) -> Outlines:
-    """For a photo with no sure seed: the weak finds that each fill a silhouette."""
-    seen = _every_outline(views)
+def confirmed(outlines: Outlines, silhouettes: Silhouettes, views: list[Prediction]) -> Outlines:
+    """The outlines, with a fair score for each weak find that fills a silhouette of usual size."""
+    area, holder = silhouettes.outlines.ellipses.area, silhouettes.at(outlines.ellipses.centre)
+    usual = np.quantile(area, 0.5, weights=area, method="inverted_cdf")
+    doubted = np.abs(np.log(area / usual)) < np.log(2)
+    doubted[holder[(holder >= 0) & (outlines.score > _CONFIRMED_SCORE)]] = False
+    doubted &= np.bincount(holder + 1, minlength=len(area) + 1)[1:] < 2
+    if not doubted.any():
+        return outlines
+    seen, wholes = _every_outline(views), []
     seen_in = silhouettes.at(seen.ellipses.centre)
-    found = [
-        _as_one(silhouettes.outlines[[row]], seen[seen_in == row])
-        for row in np.unique(seen_in[seen_in >= 0])
-    ]
-    wholes = Outlines.join([whole for whole, merit in found if merit > _LEAST_CONFIRMED_SCORE])
-    return wholes.as_seeds(Kind.FOREIGN)
+    for row in np.flatnonzero(doubted).tolist():
+        whole, merit = _as_one(silhouettes.outlines[[row]], seen[seen_in == row])
+        doubted[row] = merit > _LEAST_CONFIRMED_SCORE
+        if doubted[row]:
+            wholes.append(replace(whole, score=np.full(1, _CONFIRMED_SCORE, np.float32)))
+    return Outlines.join([outlines[~np.append(doubted, False)[holder]], *wholes])
 
 
 def _every_outline(views: list[Prediction]) -> Outlines:

@@ -16,8 +16,17 @@ from seedscope.detect.decoding import sigmoid
 
 _SURE = 0.6
 _ONE_SORT = 0.05
-_ALONE, _SMALL, _HOLLOW, _FAINT, _ELSEWHERE = 0.8, 2.5, 1.5, 2.2, 3.0
-"""The most that each doubt takes from the logit of a score."""
+# What each doubt takes from the logit of a score. All were set by trial on the real photos.
+_ALONE = 0.8
+"""For an object that is like no other."""
+_SMALL = 2.5
+"""For each unit of log size by which it is far smaller than the sample's seeds."""
+_HOLLOW = 3.0
+"""For an empty hull."""
+_FAINT = 2.2
+"""For a stain, or a gap between seeds."""
+_ELSEWHERE = 3.0
+"""For what lies on another surface."""
 _DUST = 1.1
 """Doubted objects are foreign matter down to this log size below the seeds, and then dust."""
 

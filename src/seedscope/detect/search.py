@@ -96,11 +96,12 @@ def _look_at_silhouettes(
     """Add a view for the usual silhouette as one seed, if it is cheap and no other suits it."""
     ellipses = silhouettes.outlines.ellipses
     width = float(np.median(ellipses.width))
-    scale = WORKING_WIDTH_PX / width
-    if views[-1].scale < scale < views[0].scale and not any(
-        0.75 < view.scale / scale < 1.5 for view in views
-    ):
-        views.append(predictor.predict_whole(scale))
+    coarsest, finest = views[-1].scale, views[0].scale
+    # A few large seeds are worth a second opinion.
+    for wanted_px in (WORKING_WIDTH_PX, 30)[: 1 + (len(ellipses.width) < 8)]:
+        scale = wanted_px / width
+        if coarsest < scale < finest and not any(0.75 < v.scale / scale < 1.5 for v in views):
+            views.append(predictor.predict_whole(scale))
 
 
 def _look_closer(predictor: Predictor, views: list[Prediction]) -> Prediction | None:
@@ -118,7 +119,28 @@ def _look_closer(predictor: Predictor, views: list[Prediction]) -> Prediction | 
         view = _predict(predictor, scale, _regions_of_interest(views, width))
         views.append(view)
         width = _commonest_width([view], predictor.tuning) or width
-    return view
+    if _has_unclear_seams(view, width):
+        scale = _TOUCHING_PX / max(width, _SMALLEST_SEED_PX)
+        views.append(view := _predict(predictor, scale, _regions_of_interest(views, width)))
+    # At one scale, even rows of round seeds can pass for the holes of a sieve.
+    rivals = [other for other in views if 8.5 < other.scale * width < 48]
+    best = max(rivals, key=lambda other: _evidence(other, width), default=view)
+    return best if _evidence(best, width) > 1.5 * _evidence(view, width) else view
+
+
+def _has_unclear_seams(view: Prediction, width: float) -> bool:
+    """Whether many seeds score low in a view that leaves room for a closer, affordable one."""
+    zoom = _TOUCHING_PX / (view.scale * max(width, _SMALLEST_SEED_PX))
+    affordable = len(view.foreground.width) * (zoom * STRIDE) ** 2 < _AFFORDABLE_PX
+    outlines = view.outlines
+    score = outlines.score[np.abs(np.log(outlines.ellipses.width / width)) < 0.7]
+    return zoom > 1.15 and affordable and (score < 0.7).sum() > max(0.05 * len(score), 4)
+
+
+def _evidence(view: Prediction, width: float) -> float:
+    """How much of seeds of about this width a view shows."""
+    outlines = view.outlines
+    return float(outlines.score[np.abs(np.log(outlines.ellipses.width / width)) < 0.5].sum())
 
 
 def _predict(predictor: Predictor, scale: float, near: np.ndarray | None) -> Prediction:

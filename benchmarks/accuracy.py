@@ -40,6 +40,8 @@ RULES = {
     "Grouping by silhouettes": patch.object(detector, "find_groups", lambda *_: None),
     "Joining parts": patch.object(detector, "join_parts", lambda _, outlines: outlines),
     "Dropping overlaps": patch.object(detector, "without_overlaps", lambda outlines: outlines),
+    "Confirming by silhouettes": patch.object(detector, "confirmed", lambda found, *_: found),
+    "Odd objects as debris": patch.object(rescoring, "_DEBRIS_ODDS", 1),
     "Mending from the photo": patch.object(pipeline, "check", lambda _, detection: detection),
     **{
         f"Penalty: {name.strip('_').lower()}": patch.object(rescoring, name, 0)

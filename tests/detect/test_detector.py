@@ -2,13 +2,18 @@ import cv2
 import numpy as np
 import pytest
 
+from seedscope import analyse
 from seedscope.core.errors import UsageError
 from seedscope.core.outlines import Kind
 from seedscope.detect import load_detector
 from seedscope.detect.prediction import Predictor
 from seedscope.detect.pyramid import Pyramid
 from seedscope.detect.tuning import Tuning
+from seedscope.simulate.camera import photograph
+from seedscope.simulate.canvas import Canvas
 from seedscope.simulate.samples import render_sample
+from seedscope.simulate.species import Species
+from seedscope.simulate.sprites import seed_sprite
 
 
 def detect(pixels, **options):
@@ -99,3 +104,43 @@ def test_a_file_that_is_no_model_and_a_missing_device_are_named(tmp_path):
         load_detector(tmp_path / "notes.onnx")
     with pytest.raises(UsageError, match="no device 'abacus'"):
         load_detector(device="abacus")
+
+
+def lying_apart(species, count, width_px, ground=(0.15, 0.4, 0.75)):
+    rng, canvas = np.random.default_rng(0), Canvas(np.ones((600, 800, 3)) * ground)
+    places = [(400, 300)] if count == 1 else [(x, y) for x in (160, 400, 640) for y in (160, 440)]
+    for place in places:
+        canvas.place(seed_sprite(species, width_px, rng), place, rng.uniform(0, 0.5))
+    return photograph(canvas.render(), rng)
+
+
+@pytest.mark.parametrize(
+    ("traits", "count", "width_px"),
+    [
+        ({"length_mm": 1.3}, 1, 500),
+        ({"length_mm": 1.4, "pits": 0.8, "pit_size": 0.05}, 1, 380),
+        ({"length_mm": 2.5, "tuft": 1.5}, 6, 36),
+        ({"length_mm": 1.6, "hair": 0.6}, 6, 60),
+        ({"length_mm": 3, "curl": 2.6, "shoulders": 3}, 6, 50),
+        ({"length_mm": 1.3, "patch": "end"}, 6, 100),
+        ({"length_mm": 2.2, "streak": 1}, 6, 70),
+        ({"length_mm": 1, "colour": (0.05, 0.05, 0.05), "gloss": 1.5, "lumps": 0}, 6, 90),
+    ],
+    ids=["fills the frame", "pitted", "tufted", "hairy", "curled", "two-tone", "striped", "glossy"],
+)
+def test_a_seed_of_any_form_counts_once(traits, count, width_px):
+    species = Species(**{"width_mm": 1, "colour": (0.6, 0.4, 0.2)} | traits)
+    assert analyse(lying_apart(species, count, width_px)).summary["count"] == count
+
+
+def test_seeds_in_a_dish_are_not_the_pattern_of_one_large_seed():
+    sample = render_sample({"soybean": 30}, size_px=(500, 500), mm_per_px=0.25, ground=(0.9,) * 3)
+    dish = cv2.copyMakeBorder(sample.pixels, *[200] * 4, cv2.BORDER_REPLICATE)
+    dish[np.hypot(*(np.indices((900, 900)) - 450)) > 360] = 40
+    assert analyse(dish).summary["count"] == len(sample.outlines)
+
+
+def test_a_models_own_numbers_travel_in_its_file():
+    tuning = load_detector(threads=1).tuning
+    assert tuning != Tuning()
+    assert Tuning.read(tuning.metadata()) == tuning

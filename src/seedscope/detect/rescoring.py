@@ -16,6 +16,8 @@ from seedscope.detect.decoding import sigmoid
 
 _SURE = 0.6
 _ONE_SORT = 0.05
+_TWIN = 0.5
+"""The likeness of two seeds of one lot, at which they are hard to tell apart."""
 # What each doubt takes from the logit of a score. All were set by trial on the real photos.
 _ALONE = 0.8
 """For an object that is like no other."""
@@ -27,6 +29,9 @@ _FAINT = 2.2
 """For a stain, or a gap between seeds."""
 _ELSEWHERE = 3.0
 """For what lies on another surface."""
+_LARGE_LOT = 40
+_DEBRIS_ODDS = 7.0
+"""The factor on the odds of being foreign, for an object with no twin in a lot of that many."""
 _DUST = 1.1
 """Doubted objects are foreign matter down to this log size below the seeds, and then dust."""
 
@@ -47,8 +52,13 @@ def rescore(pixels: np.ndarray, outlines: Outlines, least_score: float) -> Outli
     if outlines.kinds[sample, Kind.FOREIGN].mean() >= 0.25:
         outlines = outlines.as_seeds(Kind.FOREIGN, alike)
     # So is an object that is just like several others which the network takes for seeds.
-    twins = likeness @ outlines.kinds[peers]
-    outlines = outlines.as_seeds(Kind.FOREIGN, twins[:, Kind.SEED] > twins[:, Kind.FOREIGN] + 0.5)
+    twins = (likeness > _TWIN) @ outlines.kinds[peers]
+    outlines = outlines.as_seeds(Kind.FOREIGN, twins[:, Kind.SEED] > twins[:, Kind.FOREIGN] + 1.5)
+    # In a large, even lot, what has no twin is more often debris than in the training scenes.
+    lone = (twins.sum(axis=1) < 2.5) & (len(sample) >= _LARGE_LOT)
+    kinds = outlines.kinds.copy()
+    kinds[lone, Kind.FOREIGN] *= _DEBRIS_ODDS
+    outlines = replace(outlines, kinds=kinds / kinds.sum(axis=1, keepdims=True))
 
     likeness[peers, np.arange(len(peers))] = 0
     look_alikes = likeness.sum(axis=1)

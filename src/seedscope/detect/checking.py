@@ -25,8 +25,10 @@ _MOST_ODD_AREA = 12
 _SAME_SURFACE = 25
 """Levels out of 255 by which the ground under an object may differ from that under the sample."""
 _SAME_COLOUR = 15
-_HAIRY = 1.45
+_HAIRY = 1.4
 """Seeds whose blobs are this many times as large as they are have hair or long shadows."""
+_MOST_HAIR = 1.9
+"""A hairy seed's blob may be this many times as large as is usual."""
 _FEWEST_LONE = 2
 """Lone seeds that are needed to know what one looks like."""
 _MENDED_SCORE = 0.5
@@ -62,13 +64,15 @@ def check(pixels: np.ndarray, detection: Detection) -> Detection:
         findings += _split(pixels, blobs, outlines)
     if rejected is not None:  # only then is it known what the scores mean
         findings += _unsure(blobs, outlines)
-    keep, added, doubts = np.ones(len(outlines), bool), [], list(detection.doubts)
+    keep, added, doubts = np.ones(len(outlines), bool), [], []
     for finding in findings:
         if finding.seed is None or rejected is None:
             doubts.append(finding.doubt)
         else:
             added.append(finding.seed)
             keep[[] if finding.instead_of is None else finding.instead_of] = False
+    settled = blobs.blob_of[~keep]
+    doubts += [d for d in detection.doubts if blobs.at(d.points.mean(axis=0)[None]) not in settled]
     mended = Outlines.join([outlines[keep], *added]) if added else outlines
     return replace(detection, outlines=mended, doubts=tuple(doubts))
 
@@ -222,7 +226,9 @@ def _split(pixels: np.ndarray, blobs: Blobs, outlines: Outlines) -> Iterator[_Fi
     """Blobs that hold several seeds' outlines, and yet seem to be one seed."""
     known = len(blobs.lone) >= _FEWEST_LONE
     hairy = known and np.median(blobs.lone_area) > _HAIRY
-    largest = (1.45 if hairy else 1.2) * np.quantile(blobs.lone_area, 0.75) if known else np.inf
+    largest = (
+        (_MOST_HAIR if hairy else 1.2) * np.quantile(blobs.lone_area, 0.75) if known else np.inf
+    )
     small = np.flatnonzero((blobs.seed_count >= 2) & (blobs.area <= largest))
     suspects = [blob for blob in small[:_MOST_PLACES].tolist() if blob and blobs.in_frame(blob)]
     if not suspects:
@@ -238,7 +244,8 @@ def _split(pixels: np.ndarray, blobs: Blobs, outlines: Outlines) -> Iterator[_Fi
             continue
         rows = np.flatnonzero((blobs.blob_of == blob) & (outlines.kind <= Kind.BROKEN))
         seed = _one_of(pixels, outlines[rows], outlines[lone]) if known else None
-        yield _Finding(Doubt(contour, len(rows) - 1, Reason.SPLIT), seed, rows)
+        if seed is not None or not hairy or blobs.area[blob] < 0.75 * largest:
+            yield _Finding(Doubt(contour, len(rows) - 1, Reason.SPLIT), seed, rows)
 
 
 def _one_of(pixels: np.ndarray, parts: Outlines, lone: Outlines) -> Outlines | None:

@@ -24,6 +24,8 @@ _GROUPED_SCORE = 0.8
 _NARROWEST_PX = 7
 """An outline that is narrower in its view is too rough to stand for a silhouette."""
 _LEAST_WHOLE_SCORE = 0.5
+_STRAY_SHARE = 0.2
+"""Of a silhouette's area. A larger part may be one half of a two-tone seed."""
 _LEAST_CONFIRMED_SCORE = 0.22
 _CONFIRMED_SCORE = 0.7
 
@@ -71,6 +73,12 @@ def find_groups(
     # A small seed may be too small for a silhouette of its own, and is as much alone.
     alone = (np.append(counts, 1)[holder] == 1) & (outlines.score > 0.6)
     like_lone = appearance.usual(alone) if alone.any() else np.zeros(len(outlines))
+    # A small seed that is like others which lie alone is no part of its large neighbour.
+    stray = (like_lone > 0.15) & (outlines.score > 0.7)
+    stray &= outlines.ellipses.area < _STRAY_SHARE * shapes.ellipses.area[holder]
+    rows = np.setdiff1d(rows, holder[stray & (outlines.ellipses.width > _NARROWEST_PX)])
+    if not len(rows):
+        return None
     log_area = np.log(shapes.ellipses.area)
     alike = np.abs(log_area[rows, None] - log_area) < 0.3
     alike &= np.abs(np.log(shapes.ellipses.length[rows, None] / shapes.ellipses.length)) < 0.2

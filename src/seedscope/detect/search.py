@@ -224,7 +224,7 @@ def _look_at_other_sizes(predictor: Predictor, views: list[Prediction], main: Pr
         return False
     chosen = np.quantile(width[missed], 0.5, method="lower")
     alike = missed & (np.abs(np.log(width / chosen)) < 0.5)
-    scale = WORKING_WIDTH_PX * 1.1 / chosen
+    scale = WORKING_WIDTH_PX * 1.2 / chosen
     near = [glimpsed.ellipses.centre[alike]]
     if alike.sum() >= 3 and chosen * main.scale < _SPECK_PX:  # a small species, partly unseen
         near += [_like(view.foreground, chosen, 1.8) for view in views]

@@ -129,9 +129,10 @@ def _with_outer_ring(pixels: np.ndarray, thing: RoundThing, outlines: Outlines) 
     core = thing.rim
     for ratio in _OUTER_RINGS:
         outer = fit_rim(pixels, core.centre, core.shape * ratio)
-        concentric = (
-            core.radii_to(outer.centre[None])[0] < 0.04 and outer.radius > 1.06 * core.radius
-        )
+        off_centre = core.radii_to(outer.centre[None])[0]
+        concentric = off_centre < 0.04 and outer.radius > 1.06 * core.radius
+        # A poor fit may have followed the top on one side, and the skirt on the other.
+        concentric |= off_centre < 0.15 and outer.support > core.support + 0.25
         if concentric and outer.support > 0.7 and _is_sure(whole := judge(pixels, outer, outlines)):
             return whole
     return thing

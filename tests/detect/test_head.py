@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from seedscope.core.outlines import Ellipses, Outlines, unit_circle
 from seedscope.detect import head
 from seedscope.detect.decoding import centres_inside, non_max_suppression
-from seedscope.simulate.chance import rotation
+from seedscope.simulate.random import rotation
 from seedscope.simulate.samples import render_sample
 
 

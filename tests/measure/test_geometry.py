@@ -17,8 +17,8 @@ from seedscope.measure import closed_curves
 from seedscope.measure.edges import snap
 from seedscope.measure.sampling import inside, sample
 from seedscope.measure.shape import measure_shapes
-from seedscope.simulate.chance import rotation
 from seedscope.simulate.gauges import draw_ellipses
+from seedscope.simulate.random import rotation
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 angles = st.floats(0, 2 * np.pi)

@@ -14,7 +14,7 @@ from seedscope.io.photos import Photo
 from seedscope.jobs.seeds.analysis import describe
 from seedscope.measure.colour import to_lab
 from seedscope.measure.shape import measure_shapes
-from seedscope.simulate.chance import rotation
+from seedscope.simulate.random import rotation
 
 PHOTO = Photo(np.full((200, 300, 3), (205, 170, 85), np.uint8))
 

@@ -160,7 +160,11 @@ class _Patch:
             max(top - gap, 0) : top + height + gap, max(left - gap, 0) : left + width + gap
         ]
         bare = view.stands_out[around] == 0
-        ground = np.median(view.pixels[around][bare], axis=0) if bare.mean() > 0.35 else np.inf
+        ground = (
+            np.median(view.pixels[around][bare], axis=0)
+            if bare.mean() > 0.35
+            else np.full(3, np.inf)
+        )
         return cls(
             (contour[:, 0] + 0.5) / view.zoom,
             some,

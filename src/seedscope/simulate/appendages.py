@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seedscope.simulate.blanks import Strand
-from seedscope.simulate.chance import Rng, log_uniform, sometimes
+from seedscope.simulate.random import Rng, log_uniform, sometimes
 from seedscope.simulate.species import Species
 
 _ALONG = np.linspace(0, 1, 5)

@@ -13,8 +13,8 @@ from seedscope.core.outlines import Outlines
 from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas
-from seedscope.simulate.chance import clouds, rotation
-from seedscope.simulate.pouring import Lot
+from seedscope.simulate.pouring import Stock
+from seedscope.simulate.random import clouds, rotation
 from seedscope.simulate.samples import Sample, render_sample
 from seedscope.simulate.species import SPECIES
 
@@ -102,7 +102,7 @@ def chute(
     width, height = size_px
     species = SPECIES[name]
     length_px = species.length_mm / mm_per_px
-    lot = Lot.of(species, species.width_mm / mm_per_px, rng, 8)
+    lot = Stock.of(species, species.width_mm / mm_per_px, rng, 8)
     ground = (1 + 0.03 * clouds(rng, (height, width), width / 2))[..., None] * (0.2, 0.22, 0.26)
     top_speed = lengths_a_frame * length_px * rng.uniform(1 - spread, 1, count)
     pull = 0.75 * top_speed**2 / (2 * (height + length_px))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.simulate.canvas import Light
-from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, rotation, sometimes
+from seedscope.simulate.random import Rng, blend, clouds, log_uniform, rotation, sometimes
 
 
 def random_light(rng: Rng, back_lit: bool = False) -> Light:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from seedscope.core.outlines import Kind, Outlines, fixed_point
 from seedscope.simulate.blanks import Sprite
-from seedscope.simulate.chance import rotation
+from seedscope.simulate.random import rotation
 
 GROUND, STALK, HAIR = -1, -2, -3
 """Owners of the pixels where no object's body shows."""

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from seedscope.simulate.blanks import Blank, smoothed
-from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, sometimes
+from seedscope.simulate.random import Rng, blend, clouds, log_uniform, sometimes
 from seedscope.simulate.species import Patch, Species
 
 _CLOSE_UP_RADIUS_PX = 24

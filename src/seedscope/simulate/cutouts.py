@@ -9,8 +9,8 @@ import numpy as np
 
 from seedscope.core.outlines import Ellipses, Kind
 from seedscope.simulate.blanks import Blank, Sprite
-from seedscope.simulate.chance import Rng, log_uniform, rotation
-from seedscope.simulate.pouring import Lot
+from seedscope.simulate.pouring import Stock
+from seedscope.simulate.random import Rng, log_uniform, rotation
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Cutouts:
     grounds: list[np.ndarray]
     """Photos with their seeds painted out."""
 
-    def lot(self, width_px: float, rng: Rng) -> Lot:
+    def stock(self, width_px: float, rng: Rng) -> Stock:
         sort = self.seeds[rng.integers(len(self.seeds))]
         tint = (
             np.exp(rng.normal(0, 0.25) + rng.normal(0, 0.1, 3))
@@ -71,7 +71,7 @@ class Cutouts:
             else np.ones(3)
         )
         chosen = rng.integers(len(sort), size=10 if width_px < 40 else 3)
-        return Lot([sort[index].sprite(width_px, tint) for index in chosen], 0.08, 0.08)
+        return Stock([sort[index].sprite(width_px, tint) for index in chosen], 0.08, 0.08)
 
     def ground(self, shape: tuple[int, int], rng: Rng) -> np.ndarray:
         photo = self.grounds[rng.integers(len(self.grounds))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from seedscope.core.outlines import fixed_point
 from seedscope.simulate.blanks import smoothed
-from seedscope.simulate.chance import Rng, blend, clouds, hsv, log_uniform, rotation, sometimes
+from seedscope.simulate.random import Rng, blend, clouds, hsv, log_uniform, rotation, sometimes
 
 Shape = tuple[int, int]
 _ALONG = np.linspace(-1, 1, 9)[:, None]

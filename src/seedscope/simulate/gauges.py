@@ -13,7 +13,7 @@ from seedscope.calibrate.scale import project
 from seedscope.calibrate.sheet.layout import DICTIONARY, FRAME, MARKERS, PATCHES
 from seedscope.core.outlines import Outlines, unit_circle
 from seedscope.measure.sampling import sample
-from seedscope.simulate.chance import rotation
+from seedscope.simulate.random import rotation
 
 _FINE = 8
 

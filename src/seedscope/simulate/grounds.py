@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.outlines import fixed_point
-from seedscope.simulate.chance import (
+from seedscope.simulate.random import (
     Rng,
     any_colour,
     blend,

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from seedscope.simulate.chance import Rng, any_colour, hsv, log_uniform, pick, sometimes
+from seedscope.simulate.random import Rng, any_colour, hsv, log_uniform, pick, sometimes
 from seedscope.simulate.species import SPECIES, Colour, Patch, Species, as_colour
 
 Traits = dict[str, Any]

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope.core.outlines import Kind, unit_circle
 from seedscope.simulate.blanks import Blank, Sprite
-from seedscope.simulate.chance import Rng, any_colour, blend, clouds, hsv, log_uniform, pick
+from seedscope.simulate.random import Rng, any_colour, blend, clouds, hsv, log_uniform, pick
 from seedscope.simulate.species import Species, as_colour
 from seedscope.simulate.sprites import seed_sprite
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from seedscope.core.outlines import Kind
 from seedscope.simulate.blanks import Blank, Sprite
-from seedscope.simulate.chance import Rng, blend, clouds, log_uniform, sometimes
+from seedscope.simulate.random import Rng, blend, clouds, log_uniform, sometimes
 
 _STAINS = np.array([(0.45, 0.28, 0.3), (0.55, 0.38, 0.25), (0.3, 0.25, 0.25), (0.75, 0.55, 0.5)])
 _GREENER = np.array([0.62, 0.78, 0.6], np.float32)

@@ -13,11 +13,11 @@ from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.measure.sampling import sample
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import STALK, Canvas, Light
-from seedscope.simulate.chance import Rng, clouds
 from seedscope.simulate.field import foliage
 from seedscope.simulate.objects import disc_sprite
 from seedscope.simulate.panicle_plans import HABITS, Plan, plan_panicle
 from seedscope.simulate.panicles import Look, as_xy, lay_panicle
+from seedscope.simulate.random import Rng, clouds
 from seedscope.simulate.species import SPECIES
 from seedscope.simulate.sprites import seed_sprite
 

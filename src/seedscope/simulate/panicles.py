@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seedscope.simulate.canvas import GROUND, Canvas
-from seedscope.simulate.chance import Rng, hsv, log_uniform, pick, sometimes
 from seedscope.simulate.panicle_husks import husk_sprites
 from seedscope.simulate.panicle_plans import HABITS, Plan, Stalk, plan_branch, plan_panicle
+from seedscope.simulate.random import Rng, hsv, log_uniform, pick, sometimes
 from seedscope.simulate.species import as_colour
 
 # Milk-green, turning, straw, gold and brown husks.

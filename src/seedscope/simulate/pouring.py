@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope.simulate.blanks import Sprite
 from seedscope.simulate.canvas import GROUND, Canvas
-from seedscope.simulate.chance import Rng, clouds, log_uniform, rotation, sometimes
+from seedscope.simulate.random import Rng, clouds, log_uniform, rotation, sometimes
 from seedscope.simulate.species import Species
 from seedscope.simulate.sprites import seed_sprite
 
@@ -18,7 +18,7 @@ _SLIDE = np.linspace(0.1, 1.5, 56)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Lot:
+class Stock:
     """Things of one sort. Each one poured is one of the sprites, stretched and tinted anew."""
 
     sprites: Sequence[Sprite]
@@ -28,7 +28,7 @@ class Lot:
     @classmethod
     def of(
         cls, species: Species, width_px: float, rng: Rng, variants: int = 6, broken: bool = False
-    ) -> Lot:
+    ) -> Stock:
         pieces = rng.uniform(0.3, 0.72, variants) if broken else np.ones(variants)
         sprites = [seed_sprite(species, width_px, rng, piece) for piece in pieces]
         return cls(sprites, species.size_spread, species.colour_spread)
@@ -39,7 +39,7 @@ class Lot:
 
 def pour(
     canvas: Canvas,
-    lots: Sequence[Lot],
+    stocks: Sequence[Stock],
     rng: Rng,
     *,
     touching: float = 0.5,
@@ -47,7 +47,7 @@ def pour(
     crossing: float = 0.0,
     where: np.ndarray | None = None,
 ) -> list[int]:
-    """Lay one object from each of `lots` in turn, and return the indices of those that fitted.
+    """Lay one object from each of `stocks` in turn, and return the indices of those that fitted.
 
     A share `touching` of them slides up against an earlier one, and may cover `overlap` of its
     own area; at 1 they pile up freely. A share `crossing` falls across the one before it.
@@ -58,10 +58,10 @@ def pour(
     places = np.flatnonzero(allowed[::2, ::2])
     laid: list[tuple[np.ndarray, float, float]] = []
     fitted: list[int] = []
-    for index, lot in enumerate(lots if len(places) else ()):
-        sprite = lot.any_sprite(rng)
+    for index, stock in enumerate(stocks if len(places) else ()):
+        sprite = stock.any_sprite(rng)
         jitter = np.clip(rng.standard_normal(7), -2.5, 2.5)
-        scale = np.exp(lot.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
+        scale = np.exp(stock.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
         scale[1] *= 1 if rng.random() < 0.5 else -1
         reach = float(np.abs(sprite.outline).max() * scale[0])
         body = np.vstack([sprite.outline[::3] * 0.97, sprite.outline[::8] * 0.55, [[0, 0]]]) * scale
@@ -100,8 +100,8 @@ def pour(
             fits = (covered <= limit) & allowed[y[:, -1], x[:, -1]] & near
             if fits.any():
                 best = fits.argmax()
-                tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]))
-                depth = index / len(lots) * 2 if overlap >= 1 else min(covered[best] * 2, 1)
+                tint = np.exp(stock.colour_spread * (jitter[3] + 0.3 * jitter[4:]))
+                depth = index / len(stocks) * 2 if overlap >= 1 else min(covered[best] * 2, 1)
                 lift = depth * float(sprite.relief[..., 2].max())
                 canvas.place(sprite, centres[best], angle, scale, tint, lift)
                 laid.append((centres[best], angle, reach))
@@ -110,33 +110,33 @@ def pour(
     return fitted
 
 
-def fill_bed(canvas: Canvas, lots: Sequence[Lot], rng: Rng, where: np.ndarray) -> None:
+def fill_bed(canvas: Canvas, stocks: Sequence[Stock], rng: Rng, where: np.ndarray) -> None:
     """Pile objects deep, as in a tray or an auger. Neighbours settle side by side."""
     spots = np.argwhere(where[::2, ::2])[:, ::-1] * 2
     if not len(spots):
         return
-    size = np.ptp(lots[0].sprites[0].outline, axis=0)
+    size = np.ptp(stocks[0].sprites[0].outline, axis=0)
     grain = clouds(rng, canvas.shape, size[0] * log_uniform(rng, 1, 4)) * 1.3
     disorder, gloom = log_uniform(rng, 0.3, 2), sometimes(rng, 0.8, 0.05, 0.6)
-    relief = rng.uniform(0.5, 2.5) * float(lots[0].sprites[0].relief[..., 2].max())
-    for index, lot in enumerate(lots):
+    relief = rng.uniform(0.5, 2.5) * float(stocks[0].sprites[0].relief[..., 2].max())
+    for index, stock in enumerate(stocks):
         # Each rolls to the lowest of a few places, so that the top is nearly one layer.
         tried = spots[rng.integers(len(spots), size=4)]
         x, y = tried[canvas.owner[tried[:, 1], tried[:, 0]].argmin()]
         angle = grain[y, x] + rng.normal(0, disorder) + np.pi * rng.integers(2)
         jitter = np.clip(rng.standard_normal(7), -2.5, 2.5)
-        scale = np.exp(lot.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
+        scale = np.exp(stock.size_spread * (jitter[0] + 0.4 * jitter[1:3]))
         scale *= (1 - 0.15 * rng.random() ** 3, rng.choice([-1, 1]) * rng.uniform(0.85, 1.05))
-        level = index / len(lots)
-        tint = np.exp(lot.colour_spread * (jitter[3] + 0.3 * jitter[4:]) - gloom * (1 - level))
+        level = index / len(stocks)
+        tint = np.exp(stock.colour_spread * (jitter[3] + 0.3 * jitter[4:]) - gloom * (1 - level))
         canvas.place(
-            lot.any_sprite(rng), np.add((x, y), rng.random(2)), angle, scale, tint, level * relief
+            stock.any_sprite(rng), np.add((x, y), rng.random(2)), angle, scale, tint, level * relief
         )
 
 
-def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
+def line_up(canvas: Canvas, stock: Stock, rng: Rng, where: np.ndarray) -> None:
     """Set seeds out in rows: as on a counting board, or as tight as a shaken tray packs them."""
-    size = np.ptp(lot.sprites[0].outline, axis=0)
+    size = np.ptp(stock.sprites[0].outline, axis=0)
     pitch = size * (rng.uniform(0.97, 1.5), rng.uniform(1.1, 3))
     heading, disorder = rng.uniform(0, np.pi), rng.choice([0.05, 0.15, 2])
     packed = rng.random() < 0.55
@@ -156,10 +156,10 @@ def line_up(canvas: Canvas, lot: Lot, rng: Rng, where: np.ndarray) -> None:
     centres += (
         size[1] * jitter * rng.uniform(0, 8) * np.sin(centres[:, ::-1] / (size[1] * 3.5) + heading)
     )
-    spread = np.array([lot.size_spread * 0.7, lot.colour_spread]) * min(jitter / 0.05, 1)
+    spread = np.array([stock.size_spread * 0.7, stock.colour_spread]) * min(jitter / 0.05, 1)
     for x, y in centres + np.array(canvas.shape[::-1]) / 2:
         inside = 0 <= x < canvas.shape[1] and 0 <= y < canvas.shape[0]
         if inside and where[int(y), int(x)] and canvas.owner[int(y), int(x)] == GROUND:
             angle = heading + rng.normal(0, disorder) + np.pi * rng.integers(2)
             scale, tint = np.exp(rng.normal(0, spread))
-            canvas.place(lot.any_sprite(rng), (x, y), angle, scale, tint)
+            canvas.place(stock.any_sprite(rng), (x, y), angle, scale, tint)

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from seedscope.calibrate.scale import MM_PER_INCH, Box, project
 from seedscope.core.outlines import Outlines
 from seedscope.simulate.camera import photograph
-from seedscope.simulate.chance import Rng, any_colour, clouds
 from seedscope.simulate.gauges import PhoneCamera, draw_ellipses
+from seedscope.simulate.random import Rng, any_colour, clouds
 
 PX_PER_MM = 10
 """Of everything that is drawn here."""

@@ -10,10 +10,10 @@ from seedscope.core.outlines import Kind, Outlines
 from seedscope.simulate.blanks import Sprite
 from seedscope.simulate.camera import photograph, random_light
 from seedscope.simulate.canvas import Canvas
-from seedscope.simulate.chance import Rng, any_colour, clouds, hsv, log_uniform
 from seedscope.simulate.invented import seed_colour
 from seedscope.simulate.objects import cap_sprite, disc_sprite
-from seedscope.simulate.pouring import Lot, pour
+from seedscope.simulate.pouring import Stock, pour
+from seedscope.simulate.random import Rng, any_colour, clouds, hsv, log_uniform
 from seedscope.simulate.species import SPECIES, as_colour
 from seedscope.simulate.sprites import seed_sprite
 
@@ -47,7 +47,7 @@ def render_round_thing(thing: str, rng: Rng) -> RoundPhoto:
     canvas = Canvas(
         (1 + 0.04 * clouds(rng, shape, 300) + 0.01 * clouds(rng, shape, 3))[..., None] * ground
     )
-    grains = Lot.of(grain, grain.width_mm * px_per_mm, rng, 3)
+    grains = Stock.of(grain, grain.width_mm * px_per_mm, rng, 3)
     centre = np.array([170, 210]) + rng.uniform(-15, 15, 2)
     distance = np.hypot(*(np.mgrid[: shape[0], : shape[1]][::-1] - centre[:, None, None]))
     length_px, outside = grain.length_mm * px_per_mm, int(rng.integers(5, 26))
@@ -79,7 +79,7 @@ def _sticker(diameter_px: float, rng: Rng) -> Sprite:
     )
 
 
-def _round_lot(diameter_px: float, rng: Rng) -> Lot:
+def _round_lot(diameter_px: float, rng: Rng) -> Stock:
     """Peas and their like, up to rounder and smoother than most real ones."""
     species = SPECIES[_ROUND_SEEDS[rng.integers(len(_ROUND_SEEDS))]]
     species = replace(
@@ -89,7 +89,7 @@ def _round_lot(diameter_px: float, rng: Rng) -> Lot:
         lumps=log_uniform(rng, 0.003, 0.02),
         gloss=log_uniform(rng, 0.03, 0.6),
     )
-    return Lot([seed_sprite(species, diameter_px, rng) for _ in range(2)], size_spread=0.1)
+    return Stock([seed_sprite(species, diameter_px, rng) for _ in range(2)], size_spread=0.1)
 
 
 def _with_dish(

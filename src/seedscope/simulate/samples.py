@@ -11,9 +11,9 @@ from seedscope.core.outlines import Outlines
 from seedscope.measure.quality import LEAST_VISIBLE
 from seedscope.simulate.camera import photograph
 from seedscope.simulate.canvas import Canvas
-from seedscope.simulate.chance import clouds
 from seedscope.simulate.objects import disc_sprite, husk_sprite, stone_sprite, straw_sprite
-from seedscope.simulate.pouring import Lot, pour
+from seedscope.simulate.pouring import Stock, pour
+from seedscope.simulate.random import clouds
 from seedscope.simulate.species import SPECIES, Colour
 
 _FOREIGN = {"stone": (stone_sprite, 4.0), "straw": (straw_sprite, 1.8), "husk": (husk_sprite, 2.6)}
@@ -65,9 +65,9 @@ def render_sample(
         canvas.place(disc_sprite(diameter, rng, np.array([0.8, 0.12, 0.12])), [0.7 * diameter] * 2)
         where[: int(1.3 * diameter) + margin, : int(1.3 * diameter) + margin] = False
         names.append("disc")
-    lots = {name: _lot(name, mm_per_px, rng) for name in counts}
+    stocks = {name: _stock(name, mm_per_px, rng) for name in counts}
     order = rng.permutation([name for name, count in counts.items() for _ in range(count)])
-    queue = [lots[name] for name in order]
+    queue = [stocks[name] for name in order]
     names += list(order[pour(canvas, queue, rng, touching=touching, overlap=overlap, where=where)])
     truth = canvas.truth()
     shown = truth.visible >= LEAST_VISIBLE
@@ -75,9 +75,9 @@ def render_sample(
     return Sample(pixels, truth[shown], np.array(names, str)[shown], mm_per_px)
 
 
-def _lot(name: str, mm_per_px: float, rng: np.random.Generator) -> Lot:
+def _stock(name: str, mm_per_px: float, rng: np.random.Generator) -> Stock:
     if name in _FOREIGN:
         make, width_mm = _FOREIGN[name]
-        return Lot([make(width_mm / mm_per_px, rng) for _ in range(6)], size_spread=0.15)
+        return Stock([make(width_mm / mm_per_px, rng) for _ in range(6)], size_spread=0.15)
     species = SPECIES[name.removeprefix("broken ")]
-    return Lot.of(species, species.width_mm / mm_per_px, rng, 8, name.startswith("broken "))
+    return Stock.of(species, species.width_mm / mm_per_px, rng, 8, name.startswith("broken "))

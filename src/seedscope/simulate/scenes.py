@@ -11,7 +11,6 @@ import numpy as np
 from seedscope.core.outlines import Outlines
 from seedscope.simulate.camera import random_light, random_photograph
 from seedscope.simulate.canvas import Canvas, Light
-from seedscope.simulate.chance import Rng, clouds, log_uniform, pick, sometimes
 from seedscope.simulate.clutter import add_clutter, frame
 from seedscope.simulate.cutouts import Cutouts
 from seedscope.simulate.field import foliage, hand_before
@@ -24,7 +23,8 @@ from seedscope.simulate.grounds import (
 from seedscope.simulate.invented import plain, random_species, random_variety, seed_colour
 from seedscope.simulate.objects import cap_sprite, disc_sprite, foreign_sprite
 from seedscope.simulate.panicles import lay_panicle_part
-from seedscope.simulate.pouring import Lot, fill_bed, line_up, pour
+from seedscope.simulate.pouring import Stock, fill_bed, line_up, pour
+from seedscope.simulate.random import Rng, clouds, log_uniform, pick, sometimes
 from seedscope.simulate.species import Species, as_colour
 
 SCENE_PX = 256
@@ -86,15 +86,15 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
     species = random_species(rng)
     if species.aspect > 2.5:
         stage = replace(stage, seed_px=min(stage.seed_px, stage.side * 1.3 / species.aspect))
-    lots = _lots(species, stage)
-    colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(lots), rng)
+    stocks = _stocks(species, stage)
+    colour = np.full(3, rng.uniform(0.8, 1.05)) if back_lit else _contrasting(list(stocks), rng)
     canvas, free = _ground(colour, stage)
     if stage.seed_px < 70 and rng.random() < 0.22:
         _drop_disc(
             canvas, stage.seed_px * max(species.aspect**0.5, 1.3) * log_uniform(rng, 1.3, 7), rng
         )
     if stage.seed_px < 70 and rng.random() < 0.13 + 0.1 * back_lit:
-        line_up(canvas, next(iter(lots)), rng, free)
+        line_up(canvas, next(iter(stocks)), rng, free)
         return canvas, random_light(rng, back_lit)
     layout = pick(rng, _LAYOUTS | {"packed": 7} if back_lit else _LAYOUTS)
     if species.hair or species.tuft or stage.seed_px > 70:
@@ -106,7 +106,7 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
         "packed": ((0.4, 0.9), 0.92, rng.uniform(0.03, 0.25)),
         "piled": ((0.1, 0.7), rng.uniform(0.5, 0.95), rng.uniform(0.3, 0.8)),
     }[layout]
-    queue, free = _queue(lots, free, log_uniform(rng, low, high), rng)
+    queue, free = _queue(stocks, free, log_uniform(rng, low, high), rng)
     crossing = sometimes(rng, 0.45 * (species.aspect > 2.3), 0.03, 0.3)
     if crossing and layout in ("few", "scattered"):
         crossing = rng.uniform(0.15, 0.5)
@@ -116,15 +116,15 @@ def _loose_seeds(stage: _Stage) -> tuple[Canvas, Light]:
 
 def _assortment(stage: _Stage) -> tuple[Canvas, Light]:
     """Many odd species that lie mostly apart, since one scene of each would teach too slowly."""
-    rng, lots = stage.rng, {}
+    rng, stocks = stage.rng, {}
     for _ in range(int(log_uniform(rng, 2, 14))):
         species = random_species(rng, crop_share=0.05)
         width_px = min(
             stage.seed_px * log_uniform(rng, 0.7, 1.6), stage.side * 0.5 / species.aspect
         )
-        lots[Lot.of(species, width_px, rng, 2)] = 1.0
-    canvas, free = _ground(_contrasting(list(lots), rng), stage)
-    queue, free = _queue(lots, free, log_uniform(rng, 0.06, 0.22), rng)
+        stocks[Stock.of(species, width_px, rng, 2)] = 1.0
+    canvas, free = _ground(_contrasting(list(stocks), rng), stage)
+    queue, free = _queue(stocks, free, log_uniform(rng, 0.06, 0.22), rng)
     pour(canvas, queue, rng, touching=sometimes(rng, 0.4, 0, 0.4), where=free)
     return canvas, random_light(rng)
 
@@ -135,11 +135,11 @@ def _bed(stage: _Stage) -> tuple[Canvas, Light]:
     species = random_variety(rng, crop) if crop else random_species(rng)
     if rng.random() < 0.5:
         species = replace(plain(species, rng), opacity=min(species.opacity, rng.uniform(0.85, 1.1)))
-    lots = _lots(replace(species, hair=0, tuft=0), stage, rarity=0.3)
+    stocks = _stocks(replace(species, hair=0, tuft=0), stage, rarity=0.3)
     canvas, free = _ground(surface_colour(rng), stage)
-    queue, free = _queue(lots, free | (rng.random() < 0.6), rng.uniform(1.3, 2.2), rng)
+    queue, free = _queue(stocks, free | (rng.random() < 0.6), rng.uniform(1.3, 2.2), rng)
     # Through the gaps shows more grain, in the dark.
-    colour = next(iter(lots)).sprites[0].mean_colour
+    colour = next(iter(stocks)).sprites[0].mean_colour
     below = 1 + 0.2 * clouds(rng, free.shape, max(stage.seed_px, 2))[..., None]
     inner = cv2.erode(free.view(np.uint8), np.ones((int(stage.seed_px) + 1,) * 2, np.uint8)) > 0
     canvas.ground[inner] = (below * colour * rng.uniform(0.15, 0.85))[inner]
@@ -188,9 +188,9 @@ def _drop_disc(canvas: Canvas, diameter_px: float, rng: Rng) -> None:
     canvas.place(sprite, rng.uniform(0.05, 0.95, 2) * side, rng.uniform(0, 7))
 
 
-def _contrasting(lots: Sequence[Lot], rng: Rng) -> np.ndarray:
+def _contrasting(stocks: Sequence[Stock], rng: Rng) -> np.ndarray:
     """A surface on which a person could see the seeds, if only just."""
-    colours = [lot.sprites[0].mean_colour for lot in lots[:6]]
+    colours = [stock.sprites[0].mean_colour for stock in stocks[:6]]
     return contrasting_colour(colours, rng, least=rng.uniform(0.07, 0.3))
 
 
@@ -217,46 +217,46 @@ def _ground(colour: np.ndarray, stage: _Stage, empty: bool = False) -> tuple[Can
     return Canvas(ground), free
 
 
-def _lots(species: Species, stage: _Stage, rarity: float = 1.0) -> dict[Lot, float]:
+def _stocks(species: Species, stage: _Stage, rarity: float = 1.0) -> dict[Stock, float]:
     """What the sample holds, with the share of each. `rarity` scales all but the first."""
     rng, seed_px = stage.rng, stage.seed_px
 
-    def lot(species: Species, width_px: float) -> Lot:
+    def stock(species: Species, width_px: float) -> Stock:
         width_px = max(width_px, 1.5)
         if stage.cutouts and width_px < 200 and rng.random() < 0.2:
-            return stage.cutouts.lot(width_px, rng)
-        return Lot.of(species, width_px, rng, 6 if width_px < 40 else 2 if width_px < 130 else 1)
+            return stage.cutouts.stock(width_px, rng)
+        return Stock.of(species, width_px, rng, 6 if width_px < 40 else 2 if width_px < 130 else 1)
 
-    main, others = lot(species, seed_px), {}
+    main, others = stock(species, seed_px), {}
     if seed_px > 100:
         return {main: 1.0}
     if rng.random() < 0.22:
         for _ in range(rng.integers(1, 4)):
-            other = lot(random_species(rng), min(seed_px * log_uniform(rng, 0.4, 2.5), 60))
+            other = stock(random_species(rng), min(seed_px * log_uniform(rng, 0.4, 2.5), 60))
             others[other] = log_uniform(rng, 0.03, 1)
     if rng.random() < 0.2:
         off_colour = replace(species, colour=seed_colour(rng))
-        others[Lot.of(off_colour, seed_px, rng, 2)] = log_uniform(rng, 0.02, 0.4)
+        others[Stock.of(off_colour, seed_px, rng, 2)] = log_uniform(rng, 0.02, 0.4)
     if rng.random() < (0.4 if species.aspect > 1.6 else 0.2) / rarity**0.5:
         if rng.random() < 0.3:
             species = replace(species, flesh=as_colour(np.array(species.colour)))
-        others[Lot.of(species, seed_px, rng, 6, broken=True)] = log_uniform(rng, 0.04, 1.2)
+        others[Stock.of(species, seed_px, rng, 6, broken=True)] = log_uniform(rng, 0.04, 1.2)
     if 4 < seed_px < 70 and rng.random() < 0.42 / rarity**0.5:
-        foreign = Lot([foreign_sprite(seed_px, rng) for _ in range(5)], 0.15, 0.15)
+        foreign = Stock([foreign_sprite(seed_px, rng) for _ in range(5)], 0.15, 0.15)
         others[foreign] = log_uniform(rng, 0.05, 0.4)
     return {main: 1.0} | {other: share * rarity for other, share in others.items()}
 
 
 def _queue(
-    lots: dict[Lot, float], free: np.ndarray, fill: float, rng: Rng
-) -> tuple[list[Lot], np.ndarray]:
+    stocks: dict[Stock, float], free: np.ndarray, fill: float, rng: Rng
+) -> tuple[list[Stock], np.ndarray]:
     """The objects that cover a share `fill` of some part of `free`, and that part."""
-    shares = np.array(list(lots.values())) / sum(lots.values())
-    area = shares @ [lot.sprites[0].paint[..., 3].sum() for lot in lots]
+    shares = np.array(list(stocks.values())) / sum(stocks.values())
+    area = shares @ [stock.sprites[0].paint[..., 3].sum() for stock in stocks]
     room = min(_MOST_OBJECTS * area / fill / free.size, 1 - sometimes(rng, 0.3, 0.2, 0.7))
     if room < 1:
         patches = clouds(rng, free.shape, free.shape[0] * 0.5)
         free = free & (patches < np.quantile(patches[::8, ::8], room))
     count = int(np.clip(free.sum() * fill / area + rng.uniform(1, 3), 1, _MOST_OBJECTS))
-    sorts = list(lots)
+    sorts = list(stocks)
     return [sorts[index] for index in rng.choice(len(sorts), count, p=shares)], free

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from seedscope.simulate.chance import Rng, sometimes
+from seedscope.simulate.random import Rng, sometimes
 from seedscope.simulate.species import Species
 
 _ANGLE = np.linspace(0, 2 * np.pi, 96, endpoint=False)

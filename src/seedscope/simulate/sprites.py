@@ -9,8 +9,8 @@ import numpy as np
 from seedscope.core.outlines import Kind
 from seedscope.simulate.appendages import strands_of
 from seedscope.simulate.blanks import Blank, Sprite
-from seedscope.simulate.chance import Rng, blend, clouds
 from seedscope.simulate.coats import coat
+from seedscope.simulate.random import Rng, blend, clouds
 from seedscope.simulate.silhouettes import broken_off, curled, uncurled, unit_outline
 from seedscope.simulate.species import Species
 

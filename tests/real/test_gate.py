@@ -26,7 +26,7 @@ LIMITS = {
     "wild/one-seed": {"right_%": 100, "warned_%": 5},
     "wild/weeds": {"right_%": 93, "silent_%": 0, "warned_%": 21},
     "mix/six-species": {"f1": 0.995, "label_accuracy": 0.98},
-    "grade/maize-red": {"f1": 0.96, "whole_kept": 0.55, "impurity_found": 0.6},
+    "grade/maize-red": {"f1": 0.96, "whole_kept": 0.55, "impurity_found": 0.7},
     "grade/milled-boxes": {"f1": 0.96, "whole_kept": 0.92, "broken_found": 0.59},
     "panicles/black-cloth": {"count_error_%": 5.6, "f1": 0.955, "panicle_length_error_%": 1},
     "panicles/spread-backlit": {"count_error_%": 3.2, "f1": 0.955, "panicle_length_error_%": 1},

@@ -18,6 +18,8 @@ _SEED_PX = 6.0
 """The photo is shrunk until a typical seed is this wide."""
 _LEAST_SIDE_PX = 320
 """But no further than to this long side, since a few large seeds are cheap to see well."""
+_MOST_PIXELS = 16e6
+"""Tiny seeds in a huge scan are seen less well than that, so that memory stays small."""
 _CONTRAST_SHARE = 0.4
 """A pixel stands out if it differs from the ground by this share of what the seeds do."""
 _LEAST_CONTRAST = 9
@@ -54,6 +56,7 @@ class Foreground:
         size = np.array(photo.shape[1::-1])
         width, length = np.median(outlines.ellipses.axes[seeds], axis=0)
         scale = min(max(_SEED_PX / max(width, 1), _LEAST_SIDE_PX / size.max()), 1)
+        scale = min(scale, np.sqrt(_MOST_PIXELS / size.prod(dtype=float)))
         pixels = _shrunk(photo, np.maximum(np.rint(size * scale), 1).astype(int))
         zoom = pixels.shape[1::-1] / size
         owner = np.full(pixels.shape[:2], -1, np.int32)

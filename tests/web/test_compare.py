@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from seedscope.calibrate.scale import Scale
 from seedscope.results.wording import shown
+from seedscope.web.compare.comparison import _numbered
 from seedscope.web.models import Analysis, Batch, Photo
 from seedscope.web.photos import storage
 
@@ -156,3 +157,7 @@ def test_the_gallery_of_a_batch_links_each_stray_to_its_photo(lab, trial):
     batch, photos = trial
     page = lab.viewer.get(f"/batches/{batch}/together/")
     assert f'<a href="/photos/{photos[0]}/"><img src="data:image/jpeg;base64,/9j/' in page.text
+
+
+def test_a_repeated_name_gets_a_number_that_no_other_has():
+    assert _numbered(["a", "a", "a (2)"]) == ["a", "a (3)", "a (2)"]

@@ -119,10 +119,7 @@ def _distinct_names(batches: Sequence[Batch]) -> dict[Batch, str]:
 
 
 def _numbered(names: Sequence[str]) -> list[str]:
-    """
-    >>> _numbered(["a", "a", "a (2)"])
-    ['a', 'a (3)', 'a (2)']
-    """
+    """The names, with a number in brackets after each that repeats an earlier one."""
     taken, seen, distinct = set(names), Counter[str](), []
     for name in names:
         seen[name] += 1

@@ -159,6 +159,13 @@ def test_coins_caps_and_stickers_give_the_scale_and_are_not_counted(thing, seed)
     assert np.hypot(*(result.outlines.ellipses.centre - shot.centre).T).min() > 11 / shot.mm_per_px
 
 
+def test_the_ring_on_a_white_cap_on_white_gives_no_scale_without_a_warning():
+    shot = render_round_thing("cap", np.random.default_rng([1, 58]))
+    result = analyse(shot.pixels, Settings(disc_mm=REFERENCE_MM))
+    right = result.summary["mm_per_px"] == pytest.approx(shot.mm_per_px, rel=0.03)
+    assert right or Cause.SCALE in [message.cause for message in result.messages]
+
+
 @pytest.mark.parametrize("width_px", [60, 130])
 def test_a_true_ball_is_a_seed_although_the_detector_calls_it_a_disc(width_px):
     scene, seeds = scene_with_seeds()

@@ -29,6 +29,7 @@ class Verdict(Enum):
     REFERENCE = auto()
     MAYBE_SEED = auto()
     MAYBE_DISH = auto()
+    MAYBE_PRINT = auto()
     DISH = auto()
     NO_REFERENCE = auto()
 
@@ -41,7 +42,7 @@ class RoundThing:
 
     @property
     def gives_scale(self) -> bool:
-        return self.verdict in (Verdict.REFERENCE, Verdict.MAYBE_SEED, Verdict.MAYBE_DISH)
+        return self.verdict not in (Verdict.DISH, Verdict.NO_REFERENCE)
 
 
 def judge(pixels: np.ndarray, rim: Rim, outlines: Outlines) -> RoundThing:

@@ -30,6 +30,8 @@ _DOUBTS = {
     "overlay. A coin that is 100 px wide or more, sharp and seen from above leaves no doubt.",
     Verdict.MAYBE_DISH: "The round thing that gave the scale may be a dish or lid that holds "
     "seeds. Check it on the overlay, and keep the coin clear of the seeds.",
+    Verdict.MAYBE_PRINT: "The ring that gave the scale may be printed on a larger disc. Check it "
+    "on the overlay, and lay the disc on a surface of another colour.",
 }
 
 
@@ -135,4 +137,6 @@ def _with_outer_ring(pixels: np.ndarray, thing: RoundThing, outlines: Outlines) 
         concentric |= off_centre < 0.15 and outer.support > core.support + 0.25
         if concentric and outer.support > 0.7 and _is_sure(whole := judge(pixels, outer, outlines)):
             return whole
+        if off_centre < 0.15 and outer.radius > 1.25 * core.radius and outer.support > 0.6:
+            thing = replace(thing, verdict=Verdict.MAYBE_PRINT)
     return thing
